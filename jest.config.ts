@@ -1,0 +1,14 @@
+import type { Config } from 'jest';
+
+const config: Config = {
+  testEnvironment: 'node',
+  roots: ['<rootDir>/spec'],
+  testMatch: ['**/*.spec.ts'],
+  modulePathIgnorePatterns: ['<rootDir>/spec/bench/peers'],
+  transform: { '\\.ts$': 'ts-jest' },
+  moduleNameMapper: { '^superstep$': '<rootDir>/lib/index.ts' },
+  // A guard against hangs only: no test asserts on time.
+  testTimeout: 120_000,
+};
+
+export default config;

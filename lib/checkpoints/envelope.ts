@@ -1,0 +1,41 @@
+import { crc32 } from 'node:zlib';
+import { SuperstepError } from '../errors/superstep-error';
+
+export const FORMAT = 1;
+
+const ENVELOPE = /^\{"format":(\d+),"sum":(\d+),"body":/;
+
+/** Wraps JSON text with the format's version and a checksum. The result is JSON too. */
+export function seal(body: string): string {
+  return `{"format":${FORMAT},"sum":${crc32(body)},"body":${body}}`;
+}
+
+/** `what` names the text in an error, such as `Record 3 of run "a"`. */
+export function unseal(text: string, what: string): unknown {
+  const format = Number(/^\{"format":(\d+)/.exec(text)?.[1]);
+  if (format > FORMAT) {
+    throw new SuperstepError(
+      'CHECKPOINT_CORRUPT',
+      `${what} has format ${format}, and this version of superstep reads up to format ${FORMAT}. ` +
+        'Upgrade superstep to open it.',
+    );
+  }
+  const [opening, , sum] = ENVELOPE.exec(text) ?? [];
+  const body = text.slice(opening?.length, -1);
+  if (format !== FORMAT || !text.endsWith('}') || Number(sum) !== crc32(body)) {
+    throw corrupt(what, 'does not match its checksum');
+  }
+  try {
+    return JSON.parse(body);
+  } catch (cause) {
+    throw corrupt(what, 'is not JSON', cause);
+  }
+}
+
+export function corrupt(what: string, problem: string, cause?: unknown): SuperstepError {
+  return new SuperstepError(
+    'CHECKPOINT_CORRUPT',
+    `${what} ${problem}. Restore the store from a backup, or delete the run.`,
+    { cause },
+  );
+}

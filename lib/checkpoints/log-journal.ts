@@ -1,0 +1,208 @@
+import { apply } from '../engine/apply';
+import type { Change, Fact } from '../engine/change';
+import type { Run } from '../engine/run';
+import { toSnapshot } from '../engine/snapshot';
+import { quote } from '../errors/phrases';
+import { SuperstepError } from '../errors/superstep-error';
+import { seal } from './envelope';
+import { checkpointIdOf, type Inbox, type LogRecord, type Saved } from './record';
+import { storageFailed, type RunLog } from './run-log';
+import type { Journal } from './run-store';
+import type { Lease, RunMark, StoredRecord } from './storage';
+
+/** Fewer bytes of changes than this are quick to load, whatever the size of the run. */
+const LEAST_BYTES_PER_SNAPSHOT = 64 * 1024;
+const HEARTBEAT_MS = 2000;
+
+/** Where in its log a run stands. */
+export interface LogPosition {
+  readonly run: Run;
+  readonly position: number;
+  readonly lastCheckpointId: string | undefined;
+  readonly bytesSinceSnapshot: number;
+}
+
+interface Pending extends Saved {
+  readonly stored: StoredRecord;
+  readonly mark: RunMark;
+}
+
+/** Appends a run's changes to its log. Changes made during one write share the next record. */
+export class LogJournal implements Journal {
+  readonly run: Run;
+  onSaved: (saved: Saved) => void = () => {};
+  savedSeq: number;
+  private position: number;
+  private lastCheckpointId: string | undefined;
+  private bytesSinceSnapshot: number;
+  private measureAt = LEAST_BYTES_PER_SNAPSHOT;
+  /** For record 0: the run before any change. */
+  private origin: string | undefined;
+  private changes: Change[] = [];
+  private facts: Fact[] = [];
+  private written: Promise<void> = Promise.resolve();
+  private writing = 0;
+  private grouped: Promise<void> | undefined;
+  private heartbeat: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly log: RunLog,
+    private readonly lease: Lease,
+    private readonly keepLast: number | undefined,
+    from: LogPosition,
+  ) {
+    ({ run: this.run, position: this.position } = from);
+    ({ lastCheckpointId: this.lastCheckpointId, bytesSinceSnapshot: this.bytesSinceSnapshot } =
+      from);
+    this.savedSeq = this.run.seq;
+    if (this.position === 0) this.origin = JSON.stringify(toSnapshot(this.run));
+  }
+
+  record(change: Change): void {
+    apply(this.run, change, this.facts);
+    this.changes.push(change);
+  }
+
+  save(): Promise<void> {
+    // A checkpoint is the state at the end of its record, so nothing later may join that record.
+    if (this.writing === 0 || this.pendingCheckpoint()) return this.enqueue();
+    return (this.grouped ??= this.written.then(() => {
+      this.grouped = undefined;
+      return this.enqueue();
+    }));
+  }
+
+  async inbox(): Promise<Inbox> {
+    return this.log.inbox(await this.log.head(), this.run.inboxRead);
+  }
+
+  keepAlive(onCancel: () => void, onLost: () => void): void {
+    const beat = async () => {
+      if (!(await this.log.use((storage, key) => storage.renew(key, this.lease)))) return onLost();
+      if ((await this.inbox()).unread.some(({ kind }) => kind === 'cancel')) onCancel();
+    };
+    // A missed beat is harmless: if the store is down or the run was taken, the next save says so.
+    const next = () => void (this.heartbeat && this.heartbeat.refresh());
+    this.heartbeat = setTimeout(() => void beat().then(next, next), HEARTBEAT_MS).unref();
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.heartbeat);
+    this.heartbeat = undefined;
+    // The run of that id is somebody else's, or was never made.
+    if (this.savedSeq === 0) return;
+    await this.prune();
+    await this.log.use((storage, key) => storage.release(key, this.lease.holder)).catch(() => {});
+  }
+
+  private enqueue(): Promise<void> {
+    if (this.changes.length === 0) return this.written;
+    let records: Pending[];
+    try {
+      records = this.takeRecords();
+    } catch (cause) {
+      // Only a record longer than the longest possible string gets here.
+      const failure = storageFailed(cause, this.log.key.runId);
+      return (this.written = this.written.then(() => Promise.reject(failure)));
+    }
+    this.writing++;
+    return (this.written = this.written.then(() => this.write(records)));
+  }
+
+  private takeRecords(): Pending[] {
+    const fact = this.pendingCheckpoint();
+    const checkpoint = fact && {
+      kind: fact.kind,
+      iteration: fact.iteration,
+      previous: this.lastCheckpointId,
+    };
+    if (fact) this.lastCheckpointId = checkpointIdOf(this.log.key.runId, this.position);
+    const record = this.toRecord({ checkpoint, changes: this.changes }, this.origin, this.facts);
+    [this.changes, this.facts, this.origin] = [[], [], undefined];
+    this.bytesSinceSnapshot += record.stored.snapshot ? 0 : record.stored.text.length;
+    const snapshot = this.snapshotIfDue();
+    if (snapshot === undefined) return [record];
+    return [record, this.toRecord({ follows: this.lastCheckpointId, changes: [] }, snapshot, [])];
+  }
+
+  private snapshotIfDue(): string | undefined {
+    const changed = this.bytesSinceSnapshot;
+    if (changed <= this.measureAt) return undefined;
+    const snapshot = JSON.stringify(toSnapshot(this.run));
+    const due = changed > 2 * snapshot.length;
+    if (due) this.bytesSinceSnapshot = 0;
+    // Measuring costs as much as the run is large, so it happens at growing intervals.
+    this.measureAt = Math.max(
+      LEAST_BYTES_PER_SNAPSHOT,
+      2 * snapshot.length,
+      due ? 0 : 1.25 * changed,
+    );
+    return due ? snapshot : undefined;
+  }
+
+  private toRecord(
+    content: Pick<LogRecord, 'checkpoint' | 'follows' | 'changes'>,
+    snapshot: string | undefined,
+    facts: readonly Fact[],
+  ): Pending {
+    const index = this.position++;
+    const at = Date.now();
+    const body = JSON.stringify({ index, at, ...content });
+    const text = seal(snapshot ? `${body.slice(0, -1)},"snapshot":${snapshot}}` : body);
+    const stored = {
+      index,
+      text,
+      checkpoint: Boolean(content.checkpoint),
+      snapshot: Boolean(snapshot),
+    };
+    const { status, due, inboxRead } = this.run;
+    return { index, at, facts, stored, mark: { status, due, inboxRead, at } };
+  }
+
+  private async write(records: readonly Pending[]): Promise<void> {
+    for (const record of records) {
+      const { stored, mark, index } = record;
+      const accepted = await this.log.use((storage, key) =>
+        index === 0
+          ? storage.create(key, stored, mark, this.lease)
+          : storage.append(key, stored, mark, this.lease.holder),
+      );
+      if (!accepted) throw (index === 0 ? runExists : runTaken)(this.log.key.runId);
+      this.savedSeq = record.facts.at(-1)?.seq ?? this.savedSeq;
+      this.onSaved(record);
+      if (stored.snapshot && index > 0) await this.prune();
+    }
+    this.writing--;
+  }
+
+  /** Frees what the kept checkpoints do not need. If that fails, the next snapshot tries again. */
+  private async prune(): Promise<void> {
+    if (this.keepLast === undefined) return;
+    try {
+      const base = await this.log.lastSnapshot(await this.log.oldestOfLast(this.keepLast));
+      if (base?.index) await this.log.use((storage, key) => storage.truncate(key, base.index));
+    } catch {
+      return;
+    }
+  }
+
+  private pendingCheckpoint() {
+    return this.facts.find((fact) => fact.type === 'checkpoint_saved');
+  }
+}
+
+export function runExists(runId: string): SuperstepError {
+  return new SuperstepError(
+    'RUN_EXISTS',
+    `Run ${quote(runId)} exists already. Continue it with resume({ runId }), or choose another id.`,
+    { runId },
+  );
+}
+
+export function runTaken(runId: string): SuperstepError {
+  return new SuperstepError(
+    'RUN_BUSY',
+    `Run ${quote(runId)} was taken over by another call, which carries it on from what was saved.`,
+    { runId },
+  );
+}

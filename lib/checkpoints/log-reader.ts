@@ -1,0 +1,103 @@
+import { apply } from '../engine/apply';
+import type { Fact } from '../engine/change';
+import type { Run } from '../engine/run';
+import { fromSnapshot } from '../engine/snapshot';
+import { reasonOf } from '../errors/phrases';
+import { corrupt } from './envelope';
+import { checkpointIdOf, type LogRecord, type Saved } from './record';
+import type { RunLog } from './run-log';
+import type { StoredRecord } from './storage';
+
+const PAGE = 500;
+
+/** Rebuilds a run from a snapshot and the records after it, one record at a time. */
+export class LogReader {
+  run!: Run;
+  /** The index of the next record. */
+  position = 0;
+  lastCheckpointId: string | undefined;
+  bytesSinceSnapshot = 0;
+  /** When the last record read was made. */
+  at = 0;
+
+  private constructor(
+    private readonly log: RunLog,
+    snapshot: StoredRecord,
+  ) {
+    this.restore(snapshot);
+  }
+
+  /** Stands at the last snapshot, or at the last one up to index `to`. */
+  static async open(log: RunLog, to?: number): Promise<LogReader> {
+    const snapshot = await log.lastSnapshot(to);
+    if (snapshot) return new LogReader(log, snapshot);
+    await log.head();
+    throw corrupt(log.nameOf(0), 'is missing');
+  }
+
+  /** Stands at the last snapshot from before the event after `seq`, or else at the oldest one. */
+  static async before(log: RunLog, seq: number): Promise<LogReader> {
+    if (seq === 0) {
+      const [oldest] = await log.read({ only: 'snapshot', limit: 1 });
+      if (oldest) return new LogReader(log, oldest);
+    }
+    const reader = await LogReader.open(log);
+    while (reader.run.seq > seq && reader.position > 0) {
+      const earlier = await log.lastSnapshot(reader.position - 1);
+      if (!earlier) break;
+      reader.restore(earlier);
+    }
+    return reader;
+  }
+
+  /** Applies the records up to index `to`, or all there are, and gives the facts of each. */
+  async *advance(to?: number): AsyncGenerator<Saved> {
+    for (;;) {
+      const page = await this.log.read({ from: this.position, to, limit: PAGE });
+      // `keepLast` may have dropped the records that this reader stood before.
+      if (page[0] && page[0].index > this.position && page[0].snapshot) {
+        const [oldest] = await this.log.read({ limit: 1 });
+        if (oldest && oldest.index > this.position) this.restore(page[0]);
+      }
+      for (const stored of page) yield this.take(stored);
+      if (page.length < PAGE) return;
+    }
+  }
+
+  /** Reads on to record `last` at least, which the caller knows to exist. */
+  async readAll(last: number, to?: number): Promise<Saved | undefined> {
+    let saved;
+    for await (saved of this.advance(to));
+    if (this.position > last) return saved;
+    await this.log.head();
+    throw corrupt(this.log.nameOf(this.position), 'is missing');
+  }
+
+  private restore(stored: StoredRecord): void {
+    const record = this.log.decode(stored);
+    this.checked(record, () => (this.run = fromSnapshot(record.snapshot!)));
+    this.position = stored.index;
+    this.lastCheckpointId = record.follows;
+    this.at = record.at;
+  }
+
+  private take(stored: StoredRecord): Saved {
+    if (stored.index !== this.position) throw corrupt(this.log.nameOf(this.position), 'is missing');
+    const record = this.log.decode(stored);
+    const facts: Fact[] = [];
+    this.checked(record, () => record.changes.forEach((change) => apply(this.run, change, facts)));
+    if (record.checkpoint) this.lastCheckpointId = checkpointIdOf(this.log.key.runId, record.index);
+    this.bytesSinceSnapshot = record.snapshot ? 0 : this.bytesSinceSnapshot + stored.text.length;
+    this.position++;
+    this.at = record.at;
+    return { facts, index: record.index, at: record.at };
+  }
+
+  private checked({ index }: LogRecord, action: () => void): void {
+    try {
+      action();
+    } catch (cause) {
+      throw corrupt(this.log.nameOf(index), `does not fit the run (${reasonOf(cause)})`, cause);
+    }
+  }
+}

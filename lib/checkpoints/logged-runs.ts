@@ -1,0 +1,100 @@
+import { randomUUID } from 'node:crypto';
+import type { Run } from '../engine/run';
+import { isStorableId } from '../errors/options';
+import { hasCode } from '../errors/superstep-error';
+import { seal } from './envelope';
+import { LogJournal } from './log-journal';
+import { LogReader } from './log-reader';
+import type { Mail } from './record';
+import { guarded, RunLog, unknownRun } from './run-log';
+import type { Journal, RunStore } from './run-store';
+import type { CheckpointStorage, Lease, RunQuery, RunSummary } from './storage';
+
+const LEASE_MS = 10_000;
+
+/** The runs of one workflow in a checkpoint store. */
+export class LoggedRuns implements RunStore {
+  readonly durable = true;
+  readonly keepLast: number | undefined;
+  /** One holder for all runs, so that a lease which could not be released blocks only others. */
+  private readonly lease: Lease = { holder: randomUUID(), ttlMs: LEASE_MS };
+
+  constructor(
+    private readonly storage: CheckpointStorage,
+    private readonly workflow: string,
+    keepLast: number | undefined,
+  ) {
+    this.keepLast = keepLast === Infinity ? undefined : keepLast;
+  }
+
+  logOf(runId: string): RunLog {
+    if (!isStorableId(runId)) throw unknownRun(runId);
+    return new RunLog(this.storage, { workflow: this.workflow, runId });
+  }
+
+  create(runId: string, run: Run, replayOf?: string): Journal {
+    const start = { run, position: 0, lastCheckpointId: replayOf, bytesSinceSnapshot: 0 };
+    return new LogJournal(this.logOf(runId), this.lease, this.keepLast, start);
+  }
+
+  async acquire(runId: string, force: boolean): Promise<Journal | undefined> {
+    const log = this.logOf(runId);
+    if (!(await this.lock(log, force))) return undefined;
+    try {
+      const { reader } = await load(log);
+      return new LogJournal(log, this.lease, this.keepLast, reader);
+    } catch (error) {
+      await log.use((storage, key) => storage.release(key, this.lease.holder)).catch(() => {});
+      throw error;
+    }
+  }
+
+  async peek(runId: string) {
+    const log = this.logOf(runId);
+    const { reader, head } = await load(log);
+    return { run: reader.run, inbox: log.inbox(head, reader.run.inboxRead) };
+  }
+
+  async posted(runId: string): Promise<number> {
+    return (await this.logOf(runId).head()).posted;
+  }
+
+  post(runId: string, position: number, mail: Mail): Promise<boolean> {
+    const text = seal(JSON.stringify(mail));
+    return this.logOf(runId).use((storage, key) => storage.post(key, position, text));
+  }
+
+  async readerBefore(runId: string, seq: number): Promise<LogReader> {
+    return LogReader.before(this.logOf(runId), seq);
+  }
+
+  list(query: RunQuery): Promise<RunSummary[]> {
+    return guarded(() => this.storage.list(this.workflow, query));
+  }
+
+  async delete(runId: string): Promise<boolean> {
+    const log = this.logOf(runId);
+    try {
+      if (!(await this.lock(log, false))) return false;
+    } catch (error) {
+      // Deleting is the way out for a damaged run, and nobody can be advancing one.
+      if (!hasCode(error, 'CHECKPOINT_CORRUPT')) throw error;
+    }
+    await log.use((storage, key) => storage.delete(key));
+    return true;
+  }
+
+  private async lock(log: RunLog, force: boolean): Promise<boolean> {
+    if (await log.use((storage, key) => storage.acquire(key, this.lease, force))) return true;
+    await log.head();
+    return false;
+  }
+}
+
+/** The head is read first: whatever leaves the inbox after that is in the log by then. */
+async function load(log: RunLog) {
+  const head = await log.head();
+  const reader = await LogReader.open(log);
+  await reader.readAll(head.length - 1);
+  return { reader, head };
+}

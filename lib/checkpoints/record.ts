@@ -1,0 +1,46 @@
+import type { Answers, Change, CheckpointKind, Fact } from '../engine/change';
+import type { Snapshot } from '../engine/snapshot';
+import { isStorableId } from '../errors/options';
+
+/** One entry of a run's log. */
+export interface LogRecord {
+  readonly index: number;
+  readonly at: number;
+  /** Present if the run, after this record, is a checkpoint. */
+  readonly checkpoint?: {
+    readonly kind: CheckpointKind;
+    readonly iteration: number;
+    readonly previous?: string;
+  };
+  /** The run before this record's changes. Record 0 always has one. */
+  readonly snapshot?: Snapshot;
+  /** With a snapshot: the id of the last checkpoint before it. */
+  readonly follows?: string;
+  readonly changes: readonly Change[];
+}
+
+/** An entry of a run's inbox. */
+export type Mail =
+  { readonly kind: 'answers'; readonly answers: Answers } | { readonly kind: 'cancel' };
+
+export interface Inbox {
+  /** Those that the run has not applied yet, oldest first. */
+  readonly unread: readonly Mail[];
+  readonly posted: number;
+}
+
+/** The facts of one record, once it is saved. */
+export interface Saved {
+  readonly facts: readonly Fact[];
+  readonly index: number;
+  readonly at: number;
+}
+
+export function checkpointIdOf(runId: string, index: number): string {
+  return `${runId}:${index}`;
+}
+
+export function parseCheckpointId(id: unknown): { runId: string; index: number } | undefined {
+  const [, runId, index] = (typeof id === 'string' && /^(.+):(0|[1-9]\d{0,8})$/s.exec(id)) || [];
+  return isStorableId(runId) ? { runId, index: Number(index) } : undefined;
+}

@@ -1,0 +1,84 @@
+import { quote, reasonOf } from '../errors/phrases';
+import { SuperstepError } from '../errors/superstep-error';
+import { corrupt, unseal } from './envelope';
+import type { Inbox, LogRecord, Mail } from './record';
+import type { CheckpointStorage, RecordRange, RunHead, RunKey, StoredRecord } from './storage';
+
+/** One run's part of a store, with its text decoded and the store's faults given our code. */
+export class RunLog {
+  constructor(
+    private readonly storage: CheckpointStorage,
+    readonly key: RunKey,
+  ) {}
+
+  use<T>(operation: (storage: CheckpointStorage, key: RunKey) => Promise<T>): Promise<T> {
+    return guarded(() => operation(this.storage, this.key), this.key.runId);
+  }
+
+  async head(): Promise<RunHead> {
+    const head = await this.use((storage, key) => storage.head(key));
+    if (head) return head;
+    throw unknownRun(this.key.runId);
+  }
+
+  read(range: RecordRange): Promise<StoredRecord[]> {
+    return this.use((storage, key) => storage.read(key, range));
+  }
+
+  async lastSnapshot(to?: number): Promise<StoredRecord | undefined> {
+    return (await this.read({ only: 'snapshot', newestFirst: true, to, limit: 1 }))[0];
+  }
+
+  /** The index of the oldest of the newest `count` checkpoints. */
+  async oldestOfLast(count: number | undefined): Promise<number> {
+    if (count === undefined) return 0;
+    const kept = await this.read({ only: 'checkpoint', newestFirst: true, limit: count });
+    return kept.at(-1)?.index ?? 0;
+  }
+
+  decode({ index, text }: StoredRecord): LogRecord {
+    const record = unseal(text, this.nameOf(index)) as LogRecord | null;
+    if (record?.index === index) return record;
+    throw corrupt(this.nameOf(index), 'holds the content of another record');
+  }
+
+  /** The entries of `head` past the first `read` that were ever posted. */
+  inbox({ posted, inbox }: RunHead, read: number): Inbox {
+    const unread = posted > read ? inbox.slice(read - posted) : [];
+    const what = `An inbox entry of run ${quote(this.key.runId)}`;
+    if (unread.length < posted - read) throw corrupt(what, 'is missing');
+    return { posted, unread: unread.map((text) => unseal(text, what) as Mail) };
+  }
+
+  nameOf(index: number): string {
+    return `Record ${index} of run ${quote(this.key.runId)}`;
+  }
+}
+
+export async function guarded<T>(operation: () => Promise<T>, runId?: string): Promise<T> {
+  try {
+    return await operation();
+  } catch (cause) {
+    if (cause instanceof SuperstepError) throw cause;
+    throw storageFailed(cause, runId);
+  }
+}
+
+export function storageFailed(cause: unknown, runId?: string): SuperstepError {
+  return new SuperstepError(
+    'STORAGE_FAILED',
+    `The checkpoint store failed: ${reasonOf(cause)}. What was saved is intact; ` +
+      'try again, or resume the run, once the store works.',
+    { cause, runId },
+  );
+}
+
+export function unknownRun(runId: unknown): SuperstepError {
+  const known = typeof runId === 'string';
+  return new SuperstepError(
+    'UNKNOWN_RUN',
+    `This workflow has no run ${known ? quote(runId) : 'by that id, which is not text'}. Check the ` +
+      "id, the workflow's name and the store. Without a store, a finished run is forgotten.",
+    { runId: known ? runId : undefined },
+  );
+}

@@ -1,0 +1,116 @@
+import { apply } from '../engine/apply';
+import type { Change, Fact } from '../engine/change';
+import { isOver, type Run } from '../engine/run';
+import { runExists } from './log-journal';
+import type { Inbox, Mail, Saved } from './record';
+import { unknownRun } from './run-log';
+import type { Journal, RunStore } from './run-store';
+import { pageOf } from './stores/paging';
+import type { RunQuery, RunSummary } from './storage';
+
+/** Runs of a workflow without storage. Only the live value is kept, and only while it can go on. */
+export class TransientRuns implements RunStore {
+  readonly durable = false;
+  private readonly runs = new Map<string, TransientJournal>();
+
+  create(runId: string, run: Run): Journal {
+    if (this.runs.has(runId)) throw runExists(runId);
+    const journal = new TransientJournal(run, () => this.runs.delete(runId));
+    this.runs.set(runId, journal);
+    return journal;
+  }
+
+  async acquire(runId: string): Promise<Journal> {
+    return this.find(runId);
+  }
+
+  async peek(runId: string) {
+    const journal = this.find(runId);
+    return { run: journal.run, inbox: journal.unread() };
+  }
+
+  async posted(runId: string): Promise<number> {
+    return this.find(runId).unread().posted;
+  }
+
+  async post(runId: string, position: number, mail: Mail): Promise<boolean> {
+    return this.runs.get(runId)?.post(position, mail) ?? false;
+  }
+
+  async readerBefore(): Promise<undefined> {
+    return undefined;
+  }
+
+  async list(query: RunQuery): Promise<RunSummary[]> {
+    const matches = [...this.runs].filter(([, journal]) => !query.abandoned || journal.run.due);
+    const summaries = matches.map(([runId, { run, updatedAt }]) => {
+      return { runId, status: run.status, createdAt: run.createdAt, updatedAt };
+    });
+    return pageOf(summaries, query);
+  }
+
+  async delete(runId: string): Promise<boolean> {
+    this.find(runId);
+    return this.runs.delete(runId);
+  }
+
+  private find(runId: string): TransientJournal {
+    const journal = this.runs.get(runId);
+    if (journal) return journal;
+    throw unknownRun(runId);
+  }
+}
+
+const ignore = () => {};
+
+class TransientJournal implements Journal {
+  onSaved: (saved: Saved) => void = ignore;
+  updatedAt = 0;
+  private facts: Fact[] = [];
+  private mail: Mail[] = [];
+  private posted = 0;
+
+  constructor(
+    readonly run: Run,
+    private readonly forget: () => void,
+  ) {}
+
+  get savedSeq(): number {
+    return this.run.seq;
+  }
+
+  record(change: Change): void {
+    apply(this.run, change, this.facts);
+  }
+
+  save(): undefined {
+    const { facts } = this;
+    if (facts.length === 0) return;
+    this.facts = [];
+    this.onSaved({ facts, index: 0, at: (this.updatedAt = Date.now()) });
+  }
+
+  async inbox(): Promise<Inbox> {
+    return this.unread();
+  }
+
+  unread(): Inbox {
+    this.mail = this.mail.slice(this.mail.length - (this.posted - this.run.inboxRead));
+    return { unread: [...this.mail], posted: this.posted };
+  }
+
+  post(position: number, mail: Mail): boolean {
+    if (position !== this.posted + 1) return false;
+    this.mail.push(mail);
+    this.posted = position;
+    return true;
+  }
+
+  /** No other process can reach this run. */
+  keepAlive = ignore;
+
+  close(): undefined {
+    this.onSaved = ignore;
+    if (isOver(this.run)) this.forget();
+  }
+}

@@ -1,0 +1,181 @@
+import type {
+  Answers,
+  Change,
+  CheckpointKind,
+  Fact,
+  FlowChange,
+  Routing,
+  RunChange,
+} from './change';
+import { commit, discard, requestFact } from './commit';
+import { emptyFlow, entryOf, type Answer, type Delivery, type Dispatch, type Flow } from './flow';
+import { isResting, type Run } from './run';
+import { commitWrite } from './state';
+
+/** Changes `run` in place, and adds to `facts` what subscribers should hear once that is saved. */
+export function apply(run: Run, change: Change, facts: Fact[]): void {
+  switch (change.op) {
+    case 'start':
+    case 'replay':
+    case 'inbox':
+    case 'stop':
+      return applyToRun(run, change, facts);
+  }
+  let flow = run.flow;
+  const path = change.in?.map((id) => {
+    const child = flow.children.get(id)!;
+    flow = child.flow;
+    return child.node;
+  });
+  applyToFlow(run, flow, path, change, facts);
+}
+
+function applyToRun(run: Run, change: RunChange, facts: Fact[]): void {
+  const { flow } = run;
+  switch (change.op) {
+    case 'start':
+      if (isResting(run.status)) run.restSeq = run.seq;
+      run.status = 'IN_PROGRESS';
+      run.fault = undefined;
+      run.due = true;
+      facts.push({ type: 'started', seq: ++run.seq });
+      facts.push({ type: 'status', seq: ++run.seq, status: run.status });
+      return;
+    case 'replay':
+      for (const [key, value] of change.state) commitWrite(flow.state, key, { reset: true, value });
+      for (const request of flow.requests.values()) {
+        request.seq = ++run.seq;
+        facts.push(requestFact(request, flow.iteration));
+      }
+      return checkpoint(run, 'replay', facts);
+    case 'inbox':
+      run.inboxRead = change.read;
+      return;
+    case 'stop':
+      run.status = change.status;
+      run.fault = change.fault;
+      run.due = change.due ?? false;
+      if (change.status === 'CANCELLED') dropWork(flow);
+      if (change.status === 'FAILED')
+        facts.push({ type: 'failed', seq: ++run.seq, fault: change.fault! });
+      facts.push({ type: 'status', seq: ++run.seq, status: run.status });
+  }
+}
+
+function applyToFlow(
+  run: Run,
+  flow: Flow,
+  path: readonly string[] | undefined,
+  change: FlowChange,
+  facts: Fact[],
+): void {
+  switch (change.op) {
+    case 'route':
+      return openSuperstep(flow, change);
+    case 'finish':
+      flow.superstep!.deliveries[change.delivery]!.effects = change.effects;
+      return;
+    case 'commit': {
+      const { deliveries } = flow.superstep!;
+      commit(run, flow, path, facts);
+      if (!path) checkpoint(run, 'superstep', facts, deliveries);
+      facts.push({ type: 'superstep_completed', seq: ++run.seq, path, iteration: flow.iteration });
+      return;
+    }
+    case 'input':
+      flow.messages.push({
+        kind: 'input',
+        to: change.to,
+        value: change.value,
+        handler: change.handler,
+      });
+      flow.iteration = 0;
+      flow.tick++;
+      if (path) return;
+      run.restSeq = run.seq;
+      return checkpoint(run, 'entry', facts);
+    case 'answer':
+      queueAnswers(flow, change.answers);
+      if (!path) checkpoint(run, 'responses', facts);
+      return;
+    case 'spawn':
+      flow.children.set(change.child, { node: change.node, flow: emptyFlow() });
+      return;
+    case 'step':
+      (flow.superstep!.deliveries[change.delivery]!.steps ??= new Map()).set(
+        change.name,
+        change.value,
+      );
+      return;
+    case 'discard':
+      return discard(flow, change.deliveries);
+    case 'warn':
+      run.warnings.push({ ...change.fault, path, seq: ++run.seq });
+      facts.push({ type: 'warning', seq: run.seq, path, fault: change.fault });
+      return;
+    default:
+      throw new RangeError(`unknown change ${JSON.stringify((change as Change).op)}`);
+  }
+}
+
+function checkpoint(
+  run: Run,
+  kind: CheckpointKind,
+  facts: Fact[],
+  deliveries: readonly Delivery[] = [],
+) {
+  if (!run.durable) return;
+  const { iteration } = run.flow;
+  facts.push({ type: 'checkpoint_saved', seq: ++run.seq, kind, iteration, deliveries });
+}
+
+function queueAnswers(flow: Flow, answers: Answers): void {
+  for (const [id, value] of answers) {
+    flow.messages.push({ kind: 'answer', request: flow.requests.get(id)!, value });
+    flow.requests.delete(id);
+  }
+}
+
+function dropWork(flow: Flow): void {
+  flow.messages = [];
+  flow.superstep = undefined;
+  for (const work of [flow.joins, flow.batches, flow.requests, flow.children]) work.clear();
+}
+
+function openSuperstep(flow: Flow, { held, batches, deliveries: dispatches }: Routing): void {
+  for (const [index, target] of held ?? []) {
+    const message = flow.messages[index]!;
+    if (message.kind !== 'sent') continue;
+    const bySource = entryOf(flow.joins, target, () => new Map<string, unknown[]>());
+    entryOf(bySource, message.from, () => []).push(message.value);
+  }
+  for (const { id, size, ...batch } of batches ?? []) {
+    flow.batches.set(id, { ...batch, outcomes: new Array<null>(size).fill(null), missing: size });
+  }
+  let turn = 0;
+  const deliveries = dispatches.map((dispatch, index) => {
+    turn = index > 0 && dispatches[index - 1]!.to === dispatch.to ? turn + 1 : 0;
+    return toDelivery(flow, dispatch, turn);
+  });
+  flow.superstep = { messages: flow.messages, deliveries };
+  flow.messages = [];
+}
+
+/** A join or a map that fires hands over all that it holds, and so is empty for the next round. */
+function toDelivery(flow: Flow, dispatch: Dispatch, turn: number): Delivery {
+  let list, batch, slot;
+  if ('join' in dispatch) {
+    const bySource = flow.joins.get(dispatch.to)!;
+    list = dispatch.join.flatMap((source) => bySource.get(source)!);
+    for (const source of dispatch.join) bySource.delete(source);
+    if (bySource.size === 0) flow.joins.delete(dispatch.to);
+  } else if ('batch' in dispatch) {
+    batch = flow.batches.get(dispatch.batch);
+    flow.batches.delete(dispatch.batch);
+  } else if ('slot' in dispatch) {
+    slot = dispatch.slot;
+  } else if ('answers' in dispatch) {
+    slot = (flow.messages[dispatch.answers[0]!] as Answer).request.slot;
+  }
+  return { dispatch, turn, list, batch, slot, steps: undefined, effects: undefined };
+}

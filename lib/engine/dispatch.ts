@@ -1,0 +1,105 @@
+import type { NewBatch, Routing } from './change';
+import { entryOf, type Dispatch, type Flow, type Value } from './flow';
+import { firingJoins } from './joins';
+import type { Topology } from './topology';
+
+/** A decision that needed users' types and conditions: this sent message goes there. */
+export type Route = { readonly message: number; readonly to: string } & (
+  | { readonly via: 'edge'; readonly handler: string }
+  | { readonly via: 'join' }
+  | {
+      readonly via: 'map';
+      readonly elements: readonly Value[];
+      readonly target: string;
+      readonly collect: boolean;
+    }
+);
+
+/** Whether there is a superstep to run. If not, the flow is at rest. */
+export function hasWork(topology: Topology, flow: Flow): boolean {
+  if (flow.messages.length > 0 || flow.superstep) return true;
+  for (const { missing } of flow.batches.values()) if (missing === 0) return true;
+  return flow.joins.size > 0 && firingJoins(topology, flow).length > 0;
+}
+
+/** Settles joins and maps, and puts the superstep's deliveries in their fixed order. */
+export function dispatch(topology: Topology, flow: Flow, routes: readonly Route[]): Routing {
+  const deliveries: Dispatch[] = [];
+  const routing: Routing = { op: 'route', deliveries };
+  let arrivals: Map<string, Set<string>> | undefined;
+  for (const route of routes) {
+    const { message, to } = route;
+    if (route.via === 'edge') {
+      deliveries.push({ to, message, handler: route.handler });
+    } else if (route.via === 'map') {
+      (routing.batches ??= []).push(startBatch(flow, route, routing.batches.length, deliveries));
+    } else {
+      (routing.held ??= []).push([message, to]);
+      entryOf((arrivals ??= new Map<string, Set<string>>()), to, () => new Set<string>()).add(
+        senderOf(flow, message)!,
+      );
+    }
+  }
+  addOutsideMessages(flow, deliveries);
+  for (const [batch, { missing, target }] of flow.batches) {
+    if (missing === 0) deliveries.push({ to: target, batch });
+  }
+  if (arrivals || flow.joins.size > 0) {
+    for (const { target, arrived } of firingJoins(topology, flow, arrivals, deliveries)) {
+      deliveries.push({ to: target, join: arrived });
+    }
+  }
+  if (deliveries.length > 1) putInOrder(topology, flow, routing, deliveries);
+  return routing;
+}
+
+function startBatch(
+  flow: Flow,
+  { message, to, elements, target, collect }: Route & { via: 'map' },
+  position: number,
+  deliveries: Dispatch[],
+): NewBatch {
+  const id = `${flow.tick}.${position}`;
+  elements.forEach((element, index) =>
+    deliveries.push({ to, message, slot: [id, index], element }),
+  );
+  if (elements.length === 0) deliveries.push({ to: target, batch: id });
+  return { id, worker: to, target, collect, size: elements.length };
+}
+
+/** Input and answers have their node already. Answers for one child travel together. */
+function addOutsideMessages({ messages }: Flow, deliveries: Dispatch[]): void {
+  let byChild: Map<string, number[]> | undefined;
+  for (let index = 0; index < messages.length; index++) {
+    const message = messages[index]!;
+    if (message.kind === 'input') {
+      deliveries.push({ to: message.to, message: index, handler: message.handler });
+    } else if (message.kind === 'answer') {
+      const { node, child } = message.request;
+      byChild ??= new Map();
+      const answers = child === undefined ? [] : entryOf(byChild, child, () => []);
+      if (answers.push(index) === 1) deliveries.push({ to: node, answers });
+    }
+  }
+}
+
+function putInOrder({ rank }: Topology, flow: Flow, routing: Routing, deliveries: Dispatch[]) {
+  const rankOf = (node: string | undefined) => (node === undefined ? -1 : rank.get(node)!);
+  const sourceRank = (one: Dispatch): number => {
+    if ('message' in one) return rankOf(senderOf(flow, one.message));
+    // Last, so that an answer given after a crash does not renumber the deliveries before it.
+    if ('answers' in one) return rank.size;
+    if ('join' in one) return one.join.reduce((least, id) => Math.min(least, rankOf(id)), Infinity);
+    const batch =
+      flow.batches.get(one.batch) ?? routing.batches?.find(({ id }) => id === one.batch);
+    return rankOf(batch?.worker);
+  };
+  deliveries.sort((a, b) =>
+    a.to === b.to ? sourceRank(a) - sourceRank(b) : rankOf(a.to) - rankOf(b.to),
+  );
+}
+
+function senderOf({ messages }: Flow, index: number): string | undefined {
+  const message = messages[index]!;
+  return message.kind === 'sent' ? message.from : undefined;
+}

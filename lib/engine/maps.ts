@@ -1,0 +1,69 @@
+import { quote } from '../errors/phrases';
+import { entryOf, type Flow, type Outcome, type Slot } from './flow';
+
+export function fillSlot(flow: Flow, [id, index]: Slot, outcome: Outcome): void {
+  const batch = flow.batches.get(id)!;
+  const earlier = batch.outcomes[index];
+  if (!earlier) batch.missing--;
+  // An element has one outcome, and an error stands even if a sibling delivery sent a result.
+  if (!earlier || !('error' in earlier)) batch.outcomes[index] = outcome;
+}
+
+/** Nobody should be asked about an element that has already failed. */
+export function forgetFailedSlots(flow: Flow, slots: readonly Slot[]): void {
+  const failed = new Set(slots.map(String));
+  const isFailed = ({ slot, child }: { slot?: Slot; child?: string }) => {
+    if (!slot || !failed.has(String(slot))) return false;
+    if (child !== undefined) flow.children.delete(child);
+    return true;
+  };
+  for (const request of flow.requests.values())
+    if (isFailed(request)) flow.requests.delete(request.id);
+  flow.messages = flow.messages.filter((one) => one.kind !== 'answer' || !isFailed(one.request));
+}
+
+export interface MiscountedElement {
+  readonly slot: Slot;
+  readonly worker: string;
+  /** The deliveries of this superstep that worked on it. */
+  readonly deliveries: number[];
+  readonly message: string;
+}
+
+/** Elements for which the finished superstep sends a second result, or leaves no hope of one. */
+export function miscountedElements(flow: Flow): MiscountedElement[] {
+  const { deliveries } = flow.superstep!;
+  const groups = new Map<string, number[]>();
+  deliveries.forEach(({ slot }, index) => {
+    if (slot) entryOf(groups, String(slot), () => []).push(index);
+  });
+  const found: MiscountedElement[] = [];
+  let waiting: Set<string> | undefined;
+  for (const [key, indexes] of groups) {
+    const { slot, dispatch } = deliveries[indexes[0]!]!;
+    const batch = flow.batches.get(slot![0]);
+    // A list that has moved on had a result for every element.
+    let results = !batch || batch.outcomes[slot![1]] ? 1 : 0;
+    let settled = false;
+    let asks = false;
+    for (const index of indexes) {
+      const { sends, requests, child, error } = deliveries[index]!.effects!;
+      const inner = child === undefined ? undefined : flow.children.get(child)!.flow;
+      results += (inner?.outputs ?? sends)?.length ?? 0;
+      asks ||= Boolean(requests?.length || inner?.requests.size);
+      settled ||= error !== undefined;
+    }
+    if (settled || results === 1) continue;
+    if (results === 0 && (asks || (waiting ??= waitingSlots(flow)).has(key))) continue;
+    const message =
+      `The map worker ${quote(dispatch.to)} sent ${results} results for element ${slot![1]}. ` +
+      'It must send exactly one; a sub-workflow must yield exactly one output.';
+    found.push({ slot: slot!, worker: dispatch.to, deliveries: indexes, message });
+  }
+  return found;
+}
+
+function waitingSlots({ requests, messages }: Flow): Set<string> {
+  const answered = messages.flatMap((one) => (one.kind === 'answer' ? [one.request] : []));
+  return new Set([...requests.values(), ...answered].map(({ slot }) => String(slot)));
+}

@@ -1,0 +1,68 @@
+import type { ErrorCode } from '../errors/error-code';
+import type { Shape } from '../graph/shape';
+import { emptyFlow, type Flow } from './flow';
+
+export const RUN_STATUSES = [
+  'IN_PROGRESS',
+  'IDLE',
+  'IDLE_WITH_PENDING_REQUESTS',
+  'FAILED',
+  'INTERRUPTED',
+  'CANCELLED',
+] as const;
+
+export type RunStatus = (typeof RUN_STATUSES)[number];
+
+/** An error or a warning, as plain data. */
+export interface Fault {
+  readonly code: ErrorCode;
+  readonly message: string;
+  readonly executorId?: string;
+  readonly path?: readonly string[];
+}
+
+/** The whole of a run: one serialisable value, changed only by `apply`. */
+export interface Run {
+  readonly shape: Shape;
+  readonly flow: Flow;
+  /** Whether checkpoints are taken. */
+  readonly durable: boolean;
+  readonly createdAt: number;
+  status: RunStatus;
+  /** Why it stopped, unless it came to rest. */
+  fault: Fault | undefined;
+  /** Whether `runs.recover` should take it up when nobody holds it. */
+  due: boolean;
+  readonly warnings: (Fault & { readonly seq: number })[];
+  /** That of the last committed event. */
+  seq: number;
+  /** The `seq` at which it last left rest. A call reports what came after. */
+  restSeq: number;
+  /** How many entries of its inbox have been applied. */
+  inboxRead: number;
+}
+
+export function newRun(shape: Shape, durable: boolean, createdAt: number, flow = emptyFlow()): Run {
+  return {
+    shape,
+    flow,
+    durable,
+    createdAt,
+    status: 'IDLE',
+    fault: undefined,
+    due: false,
+    warnings: [],
+    seq: 0,
+    restSeq: 0,
+    inboxRead: 0,
+  };
+}
+
+export function isResting(status: RunStatus): boolean {
+  return status === 'IDLE' || status === 'IDLE_WITH_PENDING_REQUESTS';
+}
+
+/** Whether only new input can move the run again. */
+export function isOver({ status }: Run): boolean {
+  return status === 'IDLE' || status === 'CANCELLED';
+}

@@ -1,0 +1,48 @@
+import { linksOf, type JoinMode } from '../graph/edges';
+import type { Shape } from '../graph/shape';
+import { entryOf } from './flow';
+
+export interface Join {
+  readonly sources: readonly string[];
+  readonly target: string;
+  readonly wait: JoinMode;
+}
+
+/** A shape, indexed for the questions that the engine asks of it. */
+export interface Topology {
+  /** Positions in graph order. */
+  readonly rank: ReadonlyMap<string, number>;
+  readonly joinsInto: ReadonlyMap<string, readonly Join[]>;
+  readonly joinsFrom: ReadonlyMap<string, readonly Join[]>;
+  /** Along every edge but those of joins. */
+  readonly successors: ReadonlyMap<string, readonly string[]>;
+  readonly children: ReadonlyMap<string, Topology>;
+}
+
+const known = new WeakMap<Shape, Topology>();
+
+export function topologyOf(shape: Shape): Topology {
+  let topology = known.get(shape);
+  if (!topology) known.set(shape, (topology = index(shape)));
+  return topology;
+}
+
+function index({ nodes, edges }: Shape): Topology {
+  const joinsInto = new Map<string, Join[]>();
+  const joinsFrom = new Map<string, Join[]>();
+  const successors = new Map<string, string[]>();
+  for (const group of edges) {
+    if (group.kind === 'fanIn') {
+      const join = { sources: group.from, target: group.to, wait: group.wait };
+      entryOf(joinsInto, join.target, () => []).push(join);
+      for (const source of join.sources) entryOf(joinsFrom, source, () => []).push(join);
+    } else {
+      for (const [from, to] of linksOf(group)) entryOf(successors, from, () => []).push(to);
+    }
+  }
+  const rank = new Map(nodes.map(({ id }, position) => [id, position]));
+  const children = new Map(
+    nodes.flatMap(({ id, child }) => (child ? [[id, topologyOf(child)] as const] : [])),
+  );
+  return { rank, joinsInto, joinsFrom, successors, children };
+}

@@ -1,0 +1,42 @@
+export type BuildErrorCode =
+  | 'EDGE_DUPLICATION'
+  | 'TYPE_COMPATIBILITY'
+  | 'GRAPH_CONNECTIVITY'
+  | 'START_NOT_SET'
+  | 'UNKNOWN_EXECUTOR'
+  | 'EXECUTOR_DUPLICATION'
+  | 'INVALID_EXECUTOR'
+  | 'INVALID_EDGE_GROUP'
+  | 'OUTPUT_SELECTION'
+  | 'INVALID_OPTION';
+
+/** The call was refused and the run is untouched. */
+type RefusalCode =
+  | 'INVALID_INPUT'
+  | 'INVALID_RESPONSE'
+  | 'UNKNOWN_REQUEST'
+  | 'UNKNOWN_RUN'
+  | 'UNKNOWN_CHECKPOINT'
+  | 'RUN_EXISTS'
+  | 'RUN_BUSY'
+  | 'RUN_UNFINISHED'
+  | 'GRAPH_CHANGED'
+  | 'CHECKPOINT_CORRUPT';
+
+/** The run stopped. */
+type StopCode =
+  | 'EXECUTOR_FAILED'
+  | 'ROUTING_FAILED'
+  | 'MAX_ITERATIONS'
+  | 'UNDELIVERABLE_MESSAGE'
+  | 'JOIN_INCOMPLETE'
+  | 'STATE_CONFLICT'
+  | 'NOT_SERIALIZABLE'
+  | 'STORAGE_FAILED'
+  | 'INTERRUPTED'
+  | 'CANCELLED';
+
+/** One attempt of a handler failed. These arrive as the `cause` of `EXECUTOR_FAILED`. */
+type AttemptCode = 'TIMED_OUT' | 'CONTEXT_MISUSE';
+
+export type ErrorCode = BuildErrorCode | RefusalCode | StopCode | AttemptCode;

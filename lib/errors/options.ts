@@ -1,0 +1,60 @@
+import { kindOf, quote } from './phrases';
+import { WorkflowValidationError } from './validation-errors';
+
+/** Short enough for a database index, whatever the alphabet. */
+export const LONGEST_ID = 256;
+
+export function invalidOption(name: string, expected: string, value: unknown): Error {
+  const shown =
+    typeof value === 'string' ? quote(value) : typeof value === 'number' ? value : kindOf(value);
+  return new WorkflowValidationError(
+    'INVALID_OPTION',
+    `${name} must be ${expected}, but it is ${shown}.`,
+  );
+}
+
+/** A whole number from 1 up. `Infinity` means no limit. */
+export function checkCount(name: string, value: number | undefined): void {
+  if (value === undefined || value === Infinity || (Number.isInteger(value) && value >= 1)) return;
+  throw invalidOption(name, 'a whole number of 1 or more', value);
+}
+
+/** Node's timers fire at once when given more than this. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function checkDuration(name: string, value: number | undefined, least: number): void {
+  if (value === undefined) return;
+  if (typeof value === 'number' && value >= least && value <= LONGEST_TIMER_MS) return;
+  throw invalidOption(name, `between ${least} and ${LONGEST_TIMER_MS} milliseconds`, value);
+}
+
+/** Databases cannot index NUL or half a surrogate pair, so no store is handed one in a key. */
+export function isStorableId(value: unknown): value is string {
+  return (
+    typeof value === 'string' &&
+    value.length > 0 &&
+    value.length <= LONGEST_ID &&
+    !/[\0\p{Surrogate}]/u.test(value)
+  );
+}
+
+export function checkId(name: string, value: unknown): void {
+  if (value === undefined || isStorableId(value)) return;
+  throw invalidOption(
+    name,
+    `well-formed text of 1 to ${LONGEST_ID} characters, without NUL`,
+    value,
+  );
+}
+
+/** A misspelt option would otherwise be ignored in silence. */
+export function checkKeys(name: string, value: object, known: readonly string[]): void {
+  if (typeof value !== 'object' || value === null) throw invalidOption(name, 'an object', value);
+  for (const key of Object.keys(value)) {
+    if (known.includes(key)) continue;
+    throw new WorkflowValidationError(
+      'INVALID_OPTION',
+      `${name} has no option ${quote(key)}. It takes ${known.join(', ')}.`,
+    );
+  }
+}

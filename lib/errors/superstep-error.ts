@@ -1,0 +1,40 @@
+import type { ErrorCode } from './error-code';
+
+/** One reason why a value from outside was refused. */
+export interface ValidationIssue {
+  /** Where in the value, such as `lines[2].amount`. Empty for the value itself. */
+  readonly path: string;
+  readonly message: string;
+}
+
+export interface ErrorDetails {
+  readonly cause?: unknown;
+  readonly runId?: string;
+  readonly executorId?: string;
+  readonly path?: readonly string[];
+  readonly issues?: readonly ValidationIssue[];
+}
+
+export class SuperstepError extends Error {
+  override name = 'SuperstepError';
+  declare runId?: string;
+  declare readonly executorId?: string;
+  /** The sub-workflow nodes that lead to `executorId`, outermost first. */
+  declare readonly path?: readonly string[];
+  /** Every failing field, for `INVALID_INPUT` and `INVALID_RESPONSE`. */
+  declare readonly issues?: readonly ValidationIssue[];
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    { cause, ...details }: ErrorDetails = {},
+  ) {
+    super(message, cause === undefined ? undefined : { cause });
+    const known = Object.entries(details).filter(([, value]) => value !== undefined);
+    Object.assign(this, Object.fromEntries(known));
+  }
+}
+
+export function hasCode(error: unknown, code: ErrorCode): error is SuperstepError {
+  return error instanceof SuperstepError && error.code === code;
+}

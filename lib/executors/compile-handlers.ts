@@ -1,0 +1,108 @@
+import { quote, reasonOf } from '../errors/phrases';
+import { WorkflowValidationError } from '../errors/validation-errors';
+import { describeType, toMessageType, type MessageType } from '../messages/message-type';
+import { isSameVariant } from '../messages/type-relations';
+import { declarationsOf, type Declaration } from './declarations';
+import type { Executor } from './executor';
+import { FunctionExecutor } from './function-executor';
+import { HandlerTable, type AnswerHandler, type MessageHandler } from './handler-table';
+
+export interface Handlers {
+  readonly messages: HandlerTable<MessageHandler>;
+  readonly answers: HandlerTable<AnswerHandler>;
+}
+
+/** What the compiler emits when it does not know: for lists, unions, interfaces, `import type`. */
+const VAGUE_TYPES = new Set<unknown>([undefined, Object, Array, Function]);
+
+/** Checks what the decorators recorded, and binds it to the executor of node `id`. */
+export function compileHandlers(executor: Executor, id: string): Handlers {
+  const messages: MessageHandler[] = [];
+  const answers: AnswerHandler[] = [];
+  const declarations = declarationsFor(executor);
+  for (const [position, declaration] of declarations.entries()) {
+    const { method, options } = declaration;
+    const stacked = position > 0 && declarations[position - 1]!.method === method;
+    const name = stacked ? `${String(method)}#${position}` : String(method);
+    const typeOf = (key: string, token: unknown) => checkedType(token, key, name, id);
+    const optional = (key: 'sends' | 'yields') =>
+      options?.[key] === undefined ? undefined : typeOf(key, options[key]);
+    const sends = optional('sends');
+    const yields = optional('yields');
+    const invoke = bind(executor, method, id);
+    if (declaration.kind === 'message') {
+      const accepts = typeOf('input', inputToken(declaration, executor, id));
+      const validate = declaration.options.validate === true;
+      messages.push({ name, accepts, sends, yields, validate, invoke });
+    } else {
+      const accepts = typeOf('request', declaration.options?.request);
+      const response = typeOf('response', declaration.options.response);
+      answers.push({ name, accepts, sends, yields, validate: false, response, invoke });
+    }
+  }
+  if (messages.length === 0) throw invalid(id, 'has no handler. Mark a method with @Handler().');
+  refuseOverlap(messages, id);
+  refuseOverlap(answers, id);
+  return { messages: new HandlerTable(messages), answers: new HandlerTable(answers) };
+}
+
+function declarationsFor(executor: Executor): Declaration[] {
+  if (!(executor instanceof FunctionExecutor)) return declarationsOf(executor);
+  return [{ kind: 'message', method: 'handle', site: executor, options: executor.handlerOptions }];
+}
+
+function bind(executor: Executor, method: string | symbol, id: string) {
+  const members = executor as unknown as Record<string | symbol, (...args: unknown[]) => unknown>;
+  if (typeof members[method] !== 'function') {
+    throw invalid(id, `has a handler, ${String(method)}, that is not a function.`);
+  }
+  // Looked up at each call, so that a test can spy on a method after the build.
+  return (...args: unknown[]) => members[method]!(...args);
+}
+
+function inputToken(
+  { options, reflected, method }: Declaration & { kind: 'message' },
+  executor: Executor,
+  id: string,
+): unknown {
+  if ('input' in options) return options.input;
+  if (!VAGUE_TYPES.has(reflected)) return reflected;
+  const found =
+    reflected === undefined
+      ? 'this compiler recorded no parameter types (tsx, esbuild and standard decorators never do)'
+      : `the compiler recorded only ${(reflected as { name: string }).name}`;
+  const example = reflected === Array ? '[String]' : 'String';
+  throw invalid(
+    id,
+    `does not say what ${executor.constructor.name}.${String(method)} takes: ${found}. ` +
+      `Write the type out, as in @Handler({ input: ${example} }). It may be a class, [T], ` +
+      'union(A, B), a schema, or Object for anything.',
+  );
+}
+
+function checkedType(token: unknown, key: string, handler: string, id: string): MessageType {
+  try {
+    return toMessageType(token);
+  } catch (error) {
+    throw invalid(id, `has a bad "${key}" on ${handler}: ${reasonOf(error)}.`);
+  }
+}
+
+function refuseOverlap(handlers: readonly (MessageHandler | AnswerHandler)[], id: string): void {
+  for (let later = 1; later < handlers.length; later++) {
+    const { name, accepts } = handlers[later]!;
+    for (const earlier of handlers.slice(0, later)) {
+      const both = accepts.filter((a) => earlier.accepts.some((b) => isSameVariant(a, b)));
+      if (both.length === 0) continue;
+      throw invalid(
+        id,
+        `has two handlers for ${describeType(both)}: ${earlier.name} and ${name}. Keep one.`,
+      );
+    }
+  }
+}
+
+function invalid(executorId: string, problem: string): WorkflowValidationError {
+  const message = `Executor ${quote(executorId)} ${problem}`;
+  return new WorkflowValidationError('INVALID_EXECUTOR', message, { executorId });
+}

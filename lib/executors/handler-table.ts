@@ -1,0 +1,84 @@
+import { fitsVariant, isInstance } from '../messages/matching';
+import { andThen, findIndex, type MaybeAsync } from '../messages/maybe-async';
+import type { MessageType, Variant } from '../messages/message-type';
+import { generality } from '../messages/type-relations';
+import type { WorkflowContext } from './workflow-context';
+
+interface CheckedHandler {
+  /** Unique in its executor. Stored with a delivery, to find the handler again after a restart. */
+  readonly name: string;
+  /** The message, or for a response handler the request. */
+  readonly accepts: MessageType;
+  readonly sends: MessageType | undefined;
+  readonly yields: MessageType | undefined;
+  readonly validate: boolean;
+}
+
+export interface MessageHandler extends CheckedHandler {
+  readonly invoke: (message: unknown, ctx: WorkflowContext) => unknown;
+}
+
+export interface AnswerHandler extends CheckedHandler {
+  readonly response: MessageType;
+  readonly invoke: (request: unknown, response: unknown, ctx: WorkflowContext) => unknown;
+}
+
+interface Candidate<H> {
+  readonly variant: Variant;
+  readonly handler: H;
+  readonly loosely: boolean;
+  readonly rank: number;
+}
+
+/** After every exact class and schema, and before `Object`. */
+const CONVERSION_RANK = 1.5;
+
+/** Picks the handler for a value: its nearest class, then schemas as declared, then `Object`. */
+export class HandlerTable<H extends CheckedHandler> {
+  private readonly candidates: Candidate<H>[] = [];
+
+  constructor(readonly handlers: readonly H[]) {
+    for (const handler of handlers) {
+      for (const variant of handler.accepts) {
+        this.candidates.push({ variant, handler, loosely: false, rank: generality(variant) });
+        if (handler.validate && (variant.kind === 'class' || variant.kind === 'list')) {
+          this.candidates.push({ variant, handler, loosely: true, rank: CONVERSION_RANK });
+        }
+      }
+    }
+    if (this.candidates.length > 1) this.candidates.sort((a, b) => a.rank - b.rank);
+  }
+
+  select(value: unknown): MaybeAsync<H | undefined> {
+    const { candidates } = this;
+    const found = findIndex(candidates, (one) => fitsVariant(one.variant, value, one.loosely));
+    return andThen(found, (index) => (index < 0 ? undefined : candidates[index]!.handler));
+  }
+
+  /** The order in which to try data from outside. Classes that it is no instance of go as declared. */
+  parsersFor(value: unknown): readonly { variant: Variant; handler: H }[] {
+    if (this.candidates.length === 1) return this.candidates;
+    const rankOf = ({ variant, rank }: Candidate<H>) =>
+      variant.kind === 'class' && isInstance(value, variant.type) ? rank : Math.max(rank, 0);
+    const position = ({ handler }: Candidate<H>) => this.handlers.indexOf(handler);
+    return this.candidates
+      .filter(({ loosely }) => !loosely)
+      .sort((a, b) => rankOf(a) - rankOf(b) || position(a) - position(b));
+  }
+
+  /** Whether a fan-in can hold `value`. A schema may judge the list only as a whole, once it fires. */
+  takesInList(value: unknown): MaybeAsync<boolean> {
+    if (this.candidates.some(({ variant }) => variant.kind === 'schema')) return true;
+    return andThen(this.select([value]), (handler) => handler !== undefined);
+  }
+
+  named(name: string | undefined): H | undefined {
+    for (const handler of this.handlers) if (handler.name === name) return handler;
+    return undefined;
+  }
+
+  /** Every type taken, as declared. */
+  get accepts(): MessageType {
+    return this.handlers.flatMap((handler) => handler.accepts);
+  }
+}

@@ -1,0 +1,32 @@
+import { checkCount, checkDuration, checkKeys, invalidOption } from '../errors/options';
+
+export interface RetryOptions {
+  /** How often the handler may run, the first time included. */
+  readonly attempts: number;
+  /** The wait before the second attempt; 100 by default. It doubles each time, with jitter. */
+  readonly delayMs?: number;
+  /** Whether this error is worth another attempt. By default every error is. */
+  readonly when?: (error: unknown) => boolean | PromiseLike<boolean>;
+}
+
+export interface NodeOptions {
+  readonly retry?: RetryOptions;
+  /** The time limit of one attempt. */
+  readonly timeoutMs?: number;
+  /** How many messages of one run the node handles at once; 1 by default. */
+  readonly concurrency?: number;
+}
+
+export function checkNodeOptions(options: NodeOptions, node: string): void {
+  checkKeys(node, options, ['retry', 'timeoutMs', 'concurrency']);
+  checkCount(`concurrency of ${node}`, options.concurrency);
+  checkDuration(`timeoutMs of ${node}`, options.timeoutMs, 1);
+  const { retry } = options;
+  if (retry === undefined) return;
+  checkKeys(`retry of ${node}`, retry, ['attempts', 'delayMs', 'when']);
+  checkCount(`retry.attempts of ${node}`, retry.attempts ?? NaN);
+  checkDuration(`retry.delayMs of ${node}`, retry.delayMs, 0);
+  if (retry.when !== undefined && typeof retry.when !== 'function') {
+    throw invalidOption(`retry.when of ${node}`, 'a function', retry.when);
+  }
+}

@@ -1,0 +1,52 @@
+import { describeType } from '../messages/message-type';
+import type { EdgeGroup } from './edges';
+import { declaredType, type Plan, type PlanNode } from './plan';
+import { withoutFunctions } from './shape';
+
+/** A workflow as plain JSON, for tools that draw or list it. */
+export interface WorkflowDescription {
+  readonly name?: string;
+  readonly description?: string;
+  readonly start: string;
+  readonly maxIterations: number;
+  readonly strict: boolean;
+  /** In graph order. */
+  readonly nodes: readonly NodeDescription[];
+  readonly edges: readonly EdgeGroup[];
+}
+
+export interface NodeDescription {
+  readonly id: string;
+  /** Types as text for people, such as `string | Claim[]`. */
+  readonly accepts: string;
+  readonly sends?: string;
+  readonly yields?: string;
+  readonly reports: 'output' | 'intermediate' | 'nothing';
+  readonly child?: WorkflowDescription;
+}
+
+export function describePlan(plan: Plan): WorkflowDescription {
+  const { name, description, maxIterations, strict } = plan;
+  return {
+    ...(name !== undefined && { name }),
+    ...(description !== undefined && { description }),
+    start: plan.start.id,
+    maxIterations,
+    strict,
+    nodes: Array.from(plan.nodes.values(), describeNode),
+    edges: withoutFunctions(plan.edges),
+  };
+}
+
+function describeNode(node: PlanNode): NodeDescription {
+  const sends = declaredType(node, 'sends');
+  const yields = declaredType(node, 'yields');
+  return {
+    id: node.id,
+    accepts: describeType(node.handlers.messages.accepts),
+    ...(sends && { sends: describeType(sends) }),
+    ...(yields && { yields: describeType(yields) }),
+    reports: node.reports,
+    ...(node.child && { child: describePlan(node.child) }),
+  };
+}

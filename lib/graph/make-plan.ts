@@ -1,0 +1,86 @@
+import { LONGEST_ID } from '../errors/options';
+import { quote } from '../errors/phrases';
+import { WorkflowValidationError } from '../errors/validation-errors';
+import { compileHandlers } from '../executors/compile-handlers';
+import type { Executor } from '../executors/executor';
+import { checkNodeOptions } from '../executors/node-options';
+import { checkEdgeTypes } from './check-edge-types';
+import { checkGroups } from './check-groups';
+import { checkOutputSelection, type OutputSelection } from './check-outputs';
+import { checkNoDuplicateEdge, checkReachable } from './check-structure';
+import { ChildExecutor } from './child-executor';
+import { linksOf, type EdgeGroup } from './edges';
+import type { Outlet, Plan, PlanNode } from './plan';
+
+export interface Draft extends Pick<
+  Plan,
+  'name' | 'description' | 'maxIterations' | 'strict' | 'interceptors'
+> {
+  /** In graph order, so the start comes first. */
+  readonly members: readonly { readonly id: string; readonly executor: Executor }[];
+  readonly edges: readonly EdgeGroup[];
+  readonly selection: OutputSelection;
+}
+
+type OpenNode = PlanNode & { readonly outlets: Outlet[] };
+
+/** Runs every build check, in the documented order, and freezes the result. */
+export function makePlan({ members, selection, ...settings }: Draft): Plan {
+  const reportsOf = reporting(selection);
+  const nodes = new Map<string, OpenNode>();
+  for (const { id, executor } of members) {
+    checkNodeId(id, nodes);
+    nodes.set(id, makeNode(id, executor, reportsOf(id)));
+  }
+  const plan: Plan = { ...settings, nodes, start: nodes.get(members[0]!.id)! };
+  checkGroups(plan);
+  checkNoDuplicateEdge(plan);
+  for (const group of plan.edges) connect(group, nodes);
+  checkEdgeTypes(plan);
+  checkReachable(plan);
+  checkOutputSelection(plan, selection);
+  return Object.freeze(plan);
+}
+
+function checkNodeId(id: string, nodes: ReadonlyMap<string, PlanNode>): void {
+  if (typeof id !== 'string' || id === '' || id.length > LONGEST_ID) {
+    throw new WorkflowValidationError(
+      'INVALID_EXECUTOR',
+      `An executor has the id ${quote(String(id))}. Give it text of 1 to ${LONGEST_ID} characters.`,
+    );
+  }
+  if (nodes.has(id)) {
+    throw new WorkflowValidationError(
+      'EXECUTOR_DUPLICATION',
+      `Two executors have the id ${quote(id)}. Give each its own, or use one instance for both.`,
+      { executorId: id },
+    );
+  }
+}
+
+function makeNode(id: string, executor: Executor, reports: PlanNode['reports']): OpenNode {
+  checkNodeOptions(executor.nodeOptions, `executor ${quote(id)}`);
+  const child = executor instanceof ChildExecutor ? executor.plan : undefined;
+  const handlers = child ? child.start.handlers : compileHandlers(executor, id);
+  return { id, options: { ...executor.nodeOptions }, handlers, child, outlets: [], reports };
+}
+
+function reporting({ output, intermediate }: OutputSelection): (id: string) => PlanNode['reports'] {
+  if (!output && !intermediate) return () => 'output';
+  const outputs = new Set(output);
+  const intermediates = new Set(intermediate);
+  return (id) => (outputs.has(id) ? 'output' : intermediates.has(id) ? 'intermediate' : 'nothing');
+}
+
+function connect(group: EdgeGroup, nodes: ReadonlyMap<string, OpenNode>): void {
+  const add = (from: string, targetIds: readonly string[]) =>
+    nodes.get(from)!.outlets.push({ group, targets: targetIds.map((id) => nodes.get(id)!) });
+  if (group.kind === 'fanIn') for (const from of group.from) add(from, [group.to]);
+  // A worker's result fills its place in the list, so it needs no outlet.
+  else if (group.kind === 'map') add(group.from, [group.worker]);
+  else
+    add(
+      group.from,
+      linksOf(group).map(([, to]) => to),
+    );
+}

@@ -1,0 +1,84 @@
+import type { Handlers } from '../executors/compile-handlers';
+import type { Interceptor } from '../executors/interceptor';
+import type { NodeOptions } from '../executors/node-options';
+import { classesIn, type MessageType } from '../messages/message-type';
+import type { Class } from '../messages/type-token';
+import type { EdgeGroup } from './edges';
+
+/** A checked graph, frozen by `build()` and shared by all its runs. */
+export interface Plan {
+  readonly name: string | undefined;
+  readonly description: string | undefined;
+  readonly maxIterations: number;
+  readonly strict: boolean;
+  readonly interceptors: readonly Interceptor[];
+  readonly start: PlanNode;
+  /** In graph order. */
+  readonly nodes: ReadonlyMap<string, PlanNode>;
+  readonly edges: readonly EdgeGroup[];
+}
+
+export interface PlanNode {
+  readonly id: string;
+  readonly options: NodeOptions;
+  /** For a sub-workflow, those of its start executor: they say what the node takes. */
+  readonly handlers: Handlers;
+  readonly child: Plan | undefined;
+  readonly outlets: readonly Outlet[];
+  /** What becomes of the node's yields. */
+  readonly reports: 'output' | 'intermediate' | 'nothing';
+}
+
+/** An edge group as one of its sources sees it. */
+export interface Outlet {
+  readonly group: EdgeGroup;
+  readonly targets: readonly PlanNode[];
+}
+
+/** All that the node can send or yield, or nothing if any of its handlers leaves that open. */
+export function declaredType(node: PlanNode, key: 'sends' | 'yields'): MessageType | undefined {
+  let types: (MessageType | undefined)[];
+  if (node.child) {
+    if (key === 'yields') return undefined;
+    const reporters = [...node.child.nodes.values()].filter(({ reports }) => reports === 'output');
+    types = reporters.map((reporter) => declaredType(reporter, 'yields'));
+  } else {
+    types = handlersOf(node).map((handler) => handler[key]);
+  }
+  if (types.length === 1) return types[0];
+  return types.every((type) => type !== undefined) ? types.flat() : undefined;
+}
+
+export function handlersOf({ handlers }: PlanNode) {
+  return [...handlers.messages.handlers, ...handlers.answers.handlers];
+}
+
+/** Every class that a token names, in sub-workflows too. */
+export function classesOf(plan: Plan, found = new Set<Class>()): Set<Class> {
+  const add = (type: MessageType | undefined) =>
+    classesIn(type ?? []).forEach((one) => found.add(one));
+  for (const node of plan.nodes.values()) {
+    if (node.child) classesOf(node.child, found);
+    for (const handler of handlersOf(node)) {
+      add(handler.accepts);
+      add(handler.sends);
+      add(handler.yields);
+      if ('response' in handler) add(handler.response);
+    }
+  }
+  return found;
+}
+
+const outletIndexes = new WeakMap<PlanNode, Map<string, Outlet>>();
+
+/** The one outlet of `source` that leads to node `id`. */
+export function outletTo(source: PlanNode, id: string): Outlet | undefined {
+  let index = outletIndexes.get(source);
+  if (!index) {
+    const entries = source.outlets.flatMap((one) =>
+      one.targets.map(({ id }) => [id, one] as const),
+    );
+    outletIndexes.set(source, (index = new Map(entries)));
+  }
+  return index.get(id);
+}

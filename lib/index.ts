@@ -1,0 +1,73 @@
+export type { ErrorCode } from './errors/error-code';
+export { SuperstepError, type ValidationIssue } from './errors/superstep-error';
+export {
+  EdgeDuplicationError,
+  GraphConnectivityError,
+  TypeCompatibilityError,
+  WorkflowValidationError,
+} from './errors/validation-errors';
+
+export { Message } from './messages/message-decorator';
+export type { StandardSchema } from './messages/standard-schema';
+export { union, type TypeOf, type TypeToken, type UnionToken } from './messages/type-token';
+
+export type { HandlerOptions, ResponseHandlerOptions } from './executors/declarations';
+export { Handler, ResponseHandler } from './executors/decorators';
+export { Executor, INTERNAL_SOURCE_ID } from './executors/executor';
+export { executor, type FunctionExecutor } from './executors/function-executor';
+export type { DeliveryInfo, Interceptor, StepInfo } from './executors/interceptor';
+export type { NodeOptions, RetryOptions } from './executors/node-options';
+export {
+  WorkflowContext,
+  type Runtime,
+  type StateAccess,
+  type StepContext,
+} from './executors/workflow-context';
+
+export type { NodeDescription, WorkflowDescription } from './graph/description';
+export type { Condition, EdgeGroup, MapOutcome, Selector } from './graph/edges';
+
+export type { CheckpointKind } from './engine/change';
+export type { RunStatus } from './engine/run';
+
+export type {
+  CheckpointStorage,
+  Lease,
+  RecordRange,
+  RunHead,
+  RunKey,
+  RunMark,
+  RunQuery,
+  RunSummary,
+  StoredRecord,
+} from './checkpoints/storage';
+export { FileCheckpointStorage } from './checkpoints/stores/file-storage';
+export { InMemoryCheckpointStorage } from './checkpoints/stores/memory-storage';
+
+export type { CallOptions } from './runtime/caller';
+export type {
+  Checkpoint,
+  Checkpoints,
+  CheckpointSummary,
+  PageOptions,
+} from './runtime/checkpoints';
+export type { EventStream } from './runtime/event-stream';
+export {
+  ofType,
+  type CommittedEvent,
+  type LiveEvent,
+  type Problem,
+  type WorkflowEvent,
+} from './runtime/events';
+export type { Recovery } from './runtime/operations';
+export type { ResumeFrom } from './runtime/resume';
+export type { RunResult } from './runtime/run-result';
+export type { Runs } from './runtime/runs';
+export type { ReplayFrom } from './runtime/start';
+export type { PendingRequest } from './runtime/views';
+
+export type { CheckpointOptions, WorkflowOptions } from './workflow/builder-options';
+export type { NodeRef } from './workflow/node-ref';
+export { Case, Default, type SwitchCase } from './workflow/switch-case';
+export { Workflow } from './workflow/workflow';
+export { WorkflowBuilder } from './workflow/workflow-builder';

@@ -1,0 +1,18 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- loaded at first use to keep import fast */
+import type { TypeMetadata } from 'class-transformer';
+
+export function classValidator() {
+  return require('class-validator') as typeof import('class-validator');
+}
+
+export function classTransformer() {
+  return require('class-transformer') as typeof import('class-transformer');
+}
+
+/** What `@Type` recorded on one class. class-transformer has no public way to list it. */
+export function typeDecorations(type: unknown): Iterable<TypeMetadata> {
+  const { defaultMetadataStorage } = require('class-transformer/cjs/storage') as {
+    defaultMetadataStorage: { _typeMetadatas: Map<unknown, Map<string, TypeMetadata>> };
+  };
+  return defaultMetadataStorage._typeMetadatas.get(type)?.values() ?? [];
+}

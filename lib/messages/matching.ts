@@ -1,0 +1,46 @@
+import { andThen, findIndex, type MaybeAsync } from './maybe-async';
+import type { MessageType, Variant } from './message-type';
+import { builtInName, isPlainObject, prototypeKind } from './object-kind';
+import type { Class } from './type-token';
+
+/** With `loosely`, a plain object passes for a class, because it is about to be turned into one. */
+export function fits(type: MessageType, value: unknown, loosely = false): MaybeAsync<boolean> {
+  if (type.length === 1) return fitsVariant(type[0]!, value, loosely);
+  const found = findIndex(type, (variant) => fitsVariant(variant, value, loosely));
+  return andThen(found, (index) => index >= 0);
+}
+
+export function fitsVariant(
+  variant: Variant,
+  value: unknown,
+  loosely = false,
+): MaybeAsync<boolean> {
+  switch (variant.kind) {
+    case 'primitive':
+      return typeof value === variant.name;
+    case 'anything':
+      return true;
+    case 'class':
+      return isInstance(value, variant.type) || (loosely && canBecome(value, variant.type));
+    case 'schema':
+      return andThen(variant.schema['~standard'].validate(value), (result) => !result.issues);
+    case 'list': {
+      if (!Array.isArray(value)) return false;
+      const misfit = findIndex(value, (item) => fits(variant.element, item, loosely), false);
+      return andThen(misfit, (index) => index < 0);
+    }
+  }
+}
+
+export function canBecome(value: unknown, type: Class): value is Record<string, unknown> {
+  return isPlainObject(value) && prototypeKind(type.prototype as object) === 'instance';
+}
+
+export function isInstance(value: unknown, type: Class): value is object {
+  if (value instanceof type) return true;
+  if (typeof value !== 'object' || value === null) return false;
+  if (prototypeKind(type.prototype as object) === 'instance') return false;
+  // A built-in from another realm has only its name in common with ours.
+  const name = builtInName(type.prototype as object);
+  return name !== undefined && Object.prototype.toString.call(value) === `[object ${name}]`;
+}

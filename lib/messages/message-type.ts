@@ -1,0 +1,76 @@
+import { kindOf } from '../errors/phrases';
+import { isStandardSchema, type StandardSchema } from './standard-schema';
+import { UnionToken, type Class } from './type-token';
+
+/** One alternative of a type token. */
+export type Variant =
+  | { readonly kind: 'primitive'; readonly name: string }
+  | { readonly kind: 'class'; readonly type: Class }
+  | { readonly kind: 'list'; readonly element: MessageType }
+  | { readonly kind: 'schema'; readonly schema: StandardSchema }
+  | { readonly kind: 'anything' };
+
+/** A token with its unions flattened. */
+export type MessageType = readonly Variant[];
+
+export const ANYTHING: MessageType = [{ kind: 'anything' }];
+
+const BUILT_IN = new Map<unknown, MessageType>([
+  [String, [{ kind: 'primitive', name: 'string' }]],
+  [Number, [{ kind: 'primitive', name: 'number' }]],
+  [Boolean, [{ kind: 'primitive', name: 'boolean' }]],
+  [BigInt, [{ kind: 'primitive', name: 'bigint' }]],
+  [Object, ANYTHING],
+  [Array, listOf(ANYTHING)],
+]);
+
+export function listOf(element: MessageType): MessageType {
+  return [{ kind: 'list', element }];
+}
+
+export function toMessageType(token: unknown): MessageType {
+  const builtIn = BUILT_IN.get(token);
+  if (builtIn) return builtIn;
+  if (isStandardSchema(token)) return [{ kind: 'schema', schema: token }];
+  if (token instanceof UnionToken) return (token as UnionToken).members.flatMap(toMessageType);
+  if (Array.isArray(token)) {
+    if (token.length === 1) return listOf(toMessageType(token[0]));
+    throw new TypeError('a list token has one element, [T]; for a choice write union(A, B)');
+  }
+  if (typeof token === 'function' && token.prototype) {
+    return [{ kind: 'class', type: token as Class }];
+  }
+  throw new TypeError(
+    `${kindOf(token)} is not a type token. Use String, Number, Boolean, a class, [T], ` +
+      'union(A, B), a schema or Object' +
+      (token === undefined ? '. A circular import can leave a class undefined' : ''),
+  );
+}
+
+export function describeType(type: MessageType): string {
+  return [...new Set(type.map(describeVariant))].join(' | ');
+}
+
+function describeVariant(variant: Variant): string {
+  switch (variant.kind) {
+    case 'primitive':
+      return variant.name;
+    case 'class':
+      return variant.type.name;
+    case 'schema':
+      return `${variant.schema['~standard'].vendor} schema`;
+    case 'anything':
+      return 'anything';
+    case 'list': {
+      const element = describeType(variant.element);
+      return element.includes(' ') ? `(${element})[]` : `${element}[]`;
+    }
+  }
+}
+
+export function classesIn(type: MessageType): Class[] {
+  return type.flatMap((variant) => {
+    if (variant.kind === 'class') return [variant.type];
+    return variant.kind === 'list' ? classesIn(variant.element) : [];
+  });
+}

@@ -1,0 +1,71 @@
+import { formatPath, kindOf } from '../errors/phrases';
+import type { ValidationIssue } from '../errors/superstep-error';
+import { parseAsClass } from './class-parsing';
+import { canBecome, fitsVariant, isInstance } from './matching';
+import { describeType, type MessageType, type Variant } from './message-type';
+
+export type Parsed =
+  | { readonly ok: true; readonly value: unknown; readonly variant: number }
+  | { readonly ok: false; readonly issues: readonly ValidationIssue[] };
+
+type Path = readonly PropertyKey[];
+type Outcome = { value: unknown; issues?: undefined } | { issues: readonly ValidationIssue[] };
+
+/** Turns data from outside into the first variant of `type` that takes it. */
+export async function parse(type: MessageType, value: unknown, path: Path = []): Promise<Parsed> {
+  const refusals: (readonly ValidationIssue[])[] = [];
+  for (const [index, variant] of type.entries()) {
+    const outcome = await parseVariant(variant, value, path);
+    if (!outcome) continue;
+    if (!outcome.issues) return { ok: true, value: outcome.value, variant: index };
+    refusals.push(outcome.issues);
+    // An instance has chosen its class: a looser type must not let it skip that class's rules.
+    if (variant.kind === 'class' && isInstance(value, variant.type)) break;
+  }
+  const message = `expected ${describeType(type)}, got ${kindOf(value)}`;
+  // The variant with the fewest complaints is most likely the one that was meant.
+  const [nearest] = refusals.sort((a, b) => a.length - b.length);
+  return { ok: false, issues: nearest ?? [{ path: formatPath(path), message }] };
+}
+
+/** Gives nothing when the value is not even of the variant's kind. */
+async function parseVariant(
+  variant: Variant,
+  value: unknown,
+  path: Path,
+): Promise<Outcome | undefined> {
+  switch (variant.kind) {
+    case 'class':
+      return isInstance(value, variant.type) || canBecome(value, variant.type)
+        ? parseAsClass(variant.type, value, path)
+        : undefined;
+    case 'list':
+      return Array.isArray(value) ? parseList(variant.element, value, path) : undefined;
+    case 'schema': {
+      const result = await variant.schema['~standard'].validate(value);
+      if (!result.issues) return result;
+      const issues = result.issues.map(({ message, path: inner = [] }) => {
+        const keys = inner.map((step) => (typeof step === 'object' ? step.key : step));
+        return { path: formatPath([...path, ...keys]), message };
+      });
+      return { issues };
+    }
+    default:
+      return fitsVariant(variant, value) ? { value } : undefined;
+  }
+}
+
+async function parseList(element: MessageType, items: unknown[], path: Path): Promise<Outcome> {
+  const values: unknown[] = [];
+  const refusals: (readonly ValidationIssue[])[] = [];
+  for (const [index, item] of items.entries()) {
+    const parsed = await parse(element, item, [...path, index]);
+    if (parsed.ok) values.push(parsed.value);
+    else refusals.push(parsed.issues);
+  }
+  return refusals.length > 0 ? { issues: refusals.flat() } : { value: values };
+}
+
+export function describeIssues(issues: readonly ValidationIssue[]): string {
+  return issues.map(({ path, message }) => (path ? `${path}: ${message}` : message)).join('; ');
+}

@@ -1,0 +1,148 @@
+import type { Inbox } from '../checkpoints/record';
+import type { Answers, FlowChange } from '../engine/change';
+import type { Request, Value } from '../engine/flow';
+import type { Run } from '../engine/run';
+import { kindOf, listSome, quote, quoteAll, reasonOf } from '../errors/phrases';
+import { SuperstepError, type ValidationIssue } from '../errors/superstep-error';
+import { differences } from '../graph/signature';
+import type { MessageType } from '../messages/message-type';
+import { isPlainObject } from '../messages/object-kind';
+import { describeIssues, parse } from '../messages/outside-data';
+import type { Host } from './host';
+
+export type Responses = Readonly<Record<string, unknown>>;
+
+/** Parses a run's input. It goes to the handler that took it, and is not parsed again. */
+export async function admitInput(host: Host, input: unknown, runId?: string): Promise<FlowChange> {
+  const { id: to, handlers } = host.plan.start;
+  const parsers = handlers.messages.parsersFor(input);
+  const type = parsers.map(({ variant }) => variant);
+  const admitted = await admit(host, type, input, 'input');
+  if (admitted.issues) {
+    const message = `The input for ${quote(to)} was refused: ${describeIssues(admitted.issues)}.`;
+    throw new SuperstepError('INVALID_INPUT', message, { ...admitted, runId, executorId: to });
+  }
+  // A sub-workflow at the start is handed the parsed value as any other message.
+  return {
+    op: 'input',
+    to,
+    value: admitted.value,
+    handler: parsers[admitted.variant]!.handler.name,
+  };
+}
+
+/** Takes the answers as they are now, since the caller may change them while the run is loaded. */
+export function takeResponses(host: Host, responses: Responses | undefined): [string, unknown][] {
+  if (responses === undefined) return [];
+  try {
+    if (!isPlainObject(responses)) {
+      throw new TypeError(
+        `they must be an object from request id to answer, not ${kindOf(responses)}.`,
+      );
+    }
+    return Object.entries(responses).map(([id, answer]) => [id, host.codec.copy(answer, 'answer')]);
+  } catch (cause) {
+    throw new SuperstepError('INVALID_RESPONSE', `The responses were refused: ${reasonOf(cause)}`, {
+      cause,
+    });
+  }
+}
+
+export async function admitAnswers(
+  host: Host,
+  runId: string,
+  open: ReadonlyMap<string, Request>,
+  responses: readonly [string, unknown][],
+): Promise<Answers> {
+  checkOpen(runId, open, responses);
+  const answers: [string, Value][] = [];
+  // Looked up first: without storage these are the live requests, and the run may move on.
+  const requests = responses.map(([id]) => open.get(id)!);
+  for (const [position, [id, answer]] of responses.entries()) {
+    const request = requests[position]!;
+    const admitted = await admit(host, await answerType(host, runId, request), answer, 'answer');
+    if (admitted.issues) {
+      const message = `The answer to request ${quote(id)} was refused: ${describeIssues(admitted.issues)}.`;
+      const { asker: executorId, path } = request;
+      throw new SuperstepError('INVALID_RESPONSE', message, {
+        ...admitted,
+        runId,
+        executorId,
+        path,
+      });
+    }
+    answers.push([id, admitted.value]);
+  }
+  return answers;
+}
+
+/** The requests that neither the log nor the inbox has settled. */
+export function openRequests({ flow }: Run, { unread }: Inbox): Map<string, Request> {
+  const open = new Map(flow.requests);
+  for (const mail of unread) {
+    if (mail.kind === 'cancel') open.clear();
+    else for (const [id] of mail.answers) open.delete(id);
+  }
+  return open;
+}
+
+export function checkOpen(
+  runId: string,
+  open: ReadonlyMap<string, Request>,
+  answers: readonly (readonly [string, unknown])[],
+): void {
+  const unknown = answers.map(([id]) => id).filter((id) => !open.has(id));
+  if (unknown.length === 0) return;
+  throw new SuperstepError(
+    'UNKNOWN_REQUEST',
+    `Run ${quote(runId)} has no open request ${quoteAll(unknown)}; it may have been answered. ` +
+      (open.size > 0 ? `It waits for ${quoteAll(open.keys())}.` : 'It waits for none.'),
+    { runId },
+  );
+}
+
+/** Refuses a stored run that this program's graph or classes could not carry on. */
+export function checkResumable({ shape, codec }: Host, runId: string, run: Run): void {
+  if (run.shape === shape) return;
+  const changes = differences(run.shape, shape);
+  if (changes.length > 0) {
+    throw new SuperstepError(
+      'GRAPH_CHANGED',
+      `The graph has changed since run ${quote(runId)} began: ${listSome(changes, '; ')}. ` +
+        'Finish the run on its own graph, and give the new graph a new name.',
+      { runId },
+    );
+  }
+  codec.checkClasses(run.flow);
+}
+
+async function answerType({ plan, codec }: Host, runId: string, request: Request) {
+  const graph = (request.path ?? []).reduce((outer, id) => outer.nodes.get(id)!.child!, plan);
+  const data = codec.decode(request.value);
+  const handler = await graph.nodes.get(request.asker)!.handlers.answers.select(data);
+  if (handler) return handler.response;
+  throw new SuperstepError(
+    'GRAPH_CHANGED',
+    `${quote(request.asker)} asked with ${kindOf(data)}, and no longer has a @ResponseHandler for it.`,
+    { runId, executorId: request.asker },
+  );
+}
+
+type Admitted =
+  | { value: Value; variant: number; issues?: undefined }
+  | { issues: readonly ValidationIssue[]; cause?: unknown };
+
+async function admit(
+  { codec }: Host,
+  type: MessageType,
+  data: unknown,
+  label: string,
+): Promise<Admitted> {
+  try {
+    const parsed = await parse(type, codec.copy(data, label));
+    if (!parsed.ok) return { issues: parsed.issues };
+    return { value: codec.encode(parsed.value, label), variant: parsed.variant };
+  } catch (cause) {
+    return { issues: [{ path: '', message: reasonOf(cause).replace(/\.$/, '') }], cause };
+  }
+}

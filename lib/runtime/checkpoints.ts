@@ -1,0 +1,156 @@
+import { LogReader } from '../checkpoints/log-reader';
+import { LoggedRuns } from '../checkpoints/logged-runs';
+import { checkpointIdOf, parseCheckpointId, type LogRecord } from '../checkpoints/record';
+import type { CheckpointKind } from '../engine/change';
+import type { Delivery, Message } from '../engine/flow';
+import { waitingJoins } from '../engine/joins';
+import type { Run } from '../engine/run';
+import { topologyOf } from '../engine/topology';
+import { checkCount, checkKeys } from '../errors/options';
+import { quote } from '../errors/phrases';
+import { SuperstepError } from '../errors/superstep-error';
+import { INTERNAL_SOURCE_ID } from '../executors/executor';
+import type { Codec } from '../messages/codec';
+import type { Host } from './host';
+import { readValue, viewRequest, type PendingRequest } from './views';
+
+export interface CheckpointSummary {
+  readonly checkpointId: string;
+  /** Absent for a run's first. A replay's first points at its source. */
+  readonly previousCheckpointId: string | undefined;
+  readonly runId: string;
+  readonly iterationCount: number;
+  /** Milliseconds since 1970. */
+  readonly timestamp: number;
+  readonly kind: CheckpointKind;
+}
+
+export interface Checkpoint extends CheckpointSummary {
+  /** In flight: the next superstep routes them. */
+  readonly messages: { sourceId: string; targetId?: string; requestId?: string; data: unknown }[];
+  readonly state: Record<string, unknown>;
+  readonly pendingRequests: PendingRequest[];
+  /** Those that hold something. */
+  readonly joins: {
+    targetId: string;
+    held: { sourceId: string; data: unknown }[];
+    missing: string[];
+  }[];
+  /** Those of the superstep that this checkpoint ends. */
+  readonly deliveries: { executorId: string; durationMs: number; attempts: number }[];
+}
+
+export interface PageOptions {
+  /** By default, all. */
+  readonly limit?: number;
+  /** The id of the last item seen. */
+  readonly cursor?: string;
+  readonly newestFirst?: boolean;
+}
+
+/** `workflow.checkpoints`. */
+export class Checkpoints {
+  readonly #host: Host;
+
+  /** @internal */
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  /** The run's own checkpoints, oldest first. */
+  async list(runId: string, options: PageOptions = {}): Promise<CheckpointSummary[]> {
+    checkKeys('checkpoints.list', options, ['limit', 'cursor', 'newestFirst']);
+    checkCount('limit', options.limit);
+    const { store } = this.#host;
+    if (!(store instanceof LoggedRuns)) return store.peek(runId).then(() => []);
+    const { cursor, newestFirst } = options;
+    const seen = parseCheckpointId(cursor);
+    if (cursor !== undefined && seen?.runId !== runId) throw unknownCheckpoint(cursor);
+    const log = store.logOf(runId);
+    const oldest = await log.oldestOfLast(store.keepLast);
+    const records = await log.read({
+      only: 'checkpoint',
+      from: Math.max(oldest, seen && !newestFirst ? seen.index + 1 : 0),
+      to: seen && newestFirst ? seen.index - 1 : undefined,
+      newestFirst,
+      limit: Math.min(options.limit ?? Infinity, Number.MAX_SAFE_INTEGER),
+    });
+    if (records.length === 0) await log.head();
+    return records.map((record) => summaryOf(runId, log.decode(record)));
+  }
+
+  async get(checkpointId: string): Promise<Checkpoint> {
+    const { codec } = this.#host;
+    const { runId, run, record, deliveries } = await loadCheckpoint(this.#host, checkpointId);
+    const { flow } = run;
+    return {
+      ...summaryOf(runId, record),
+      messages: flow.messages.map((message) => viewMessage(codec, message)),
+      state: Object.fromEntries(
+        Array.from(flow.state.keys(), (key) => [key, readValue(codec, [flow.state], key)]),
+      ),
+      pendingRequests: Array.from(flow.requests.values(), (one) => viewRequest(codec, one)),
+      joins: waitingJoins(topologyOf(run.shape), flow).map(({ target, arrived, missing }) => ({
+        targetId: target,
+        held: arrived.flatMap((sourceId) =>
+          flow.joins
+            .get(target)!
+            .get(sourceId)!
+            .map((value) => ({ sourceId, data: codec.decode(value) })),
+        ),
+        missing: [...missing],
+      })),
+      deliveries: deliveries.map(({ dispatch, effects }) => ({
+        executorId: dispatch.to,
+        durationMs: effects!.ms,
+        attempts: effects!.attempts ?? 1,
+      })),
+    };
+  }
+}
+
+/** The run as it was at a checkpoint. */
+export async function loadCheckpoint(
+  { store }: Host,
+  checkpointId: string,
+): Promise<{ runId: string; run: Run; record: LogRecord; deliveries: readonly Delivery[] }> {
+  const place = parseCheckpointId(checkpointId);
+  if (!place || !(store instanceof LoggedRuns)) throw unknownCheckpoint(checkpointId);
+  const { runId, index } = place;
+  const log = store.logOf(runId);
+  const [stored] = await log.read({ only: 'checkpoint', from: index, to: index, limit: 1 });
+  if (!stored || index < (await log.oldestOfLast(store.keepLast)))
+    throw unknownCheckpoint(checkpointId);
+  const reader = await LogReader.open(log, index);
+  const last = await reader.readAll(index, index);
+  const deliveries = last?.facts.find((fact) => fact.type === 'checkpoint_saved')?.deliveries ?? [];
+  return { runId, run: reader.run, record: log.decode(stored), deliveries };
+}
+
+function summaryOf(runId: string, { index, at, checkpoint }: LogRecord): CheckpointSummary {
+  return {
+    checkpointId: checkpointIdOf(runId, index),
+    previousCheckpointId: checkpoint!.previous,
+    runId,
+    iterationCount: checkpoint!.iteration,
+    timestamp: at,
+    kind: checkpoint!.kind,
+  };
+}
+
+function viewMessage(codec: Codec, message: Message): Checkpoint['messages'][number] {
+  const data = codec.decode(message.value);
+  if (message.kind === 'sent') return { sourceId: message.from, targetId: message.to, data };
+  if (message.kind === 'input')
+    return { sourceId: INTERNAL_SOURCE_ID(message.to), targetId: message.to, data };
+  const { node, id } = message.request;
+  return { sourceId: INTERNAL_SOURCE_ID(node), targetId: node, requestId: id, data };
+}
+
+function unknownCheckpoint(id: unknown): SuperstepError {
+  return new SuperstepError(
+    'UNKNOWN_CHECKPOINT',
+    `This workflow has no checkpoint ${typeof id === 'string' ? quote(id) : 'by that id, which is not text'}. ` +
+      'Take an id from checkpoints.list. There are none without withCheckpointing, and keepLast drops old ones.',
+  );
+}

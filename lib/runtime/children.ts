@@ -1,0 +1,37 @@
+import { hasWork } from '../engine/dispatch';
+import { incompleteJoins } from '../engine/joins';
+import { andThen } from '../messages/maybe-async';
+import type { Attempt } from './attempt';
+import { runToRest } from './scheduler';
+import type { Task } from './task';
+
+/** A message starts a child of its own. An answer goes back to the child that asked. */
+export function childIdOf(task: Task): string {
+  return task.answers?.[0]!.request.child ?? task.localId;
+}
+
+/** Runs a sub-workflow to rest. A retry or a resume finds it where its saved progress left it. */
+export async function runChild(attempt: Attempt): Promise<void> {
+  const { task } = attempt;
+  const { scope: parent, node } = task;
+  const child = childIdOf(task);
+  const isNew = !parent.flow.children.has(child);
+  const input = isNew && parent.session.codec.encode(task.message(), 'message');
+  attempt.halt.check();
+  if (isNew) parent.record({ op: 'spawn', child, node: node.id });
+  const scope = parent.child(node, child, attempt.halt);
+  const { flow, topology, session } = scope;
+  if (isNew) scope.record({ op: 'input', to: scope.plan.start.id, value: input });
+  const answers = (task.answers ?? []).filter(({ request }) => flow.requests.has(request.id));
+  if (answers.length > 0) {
+    scope.record({
+      op: 'answer',
+      answers: answers.map(({ request, value }) => [request.id, value]),
+    });
+  }
+  // The last superstep is saved together with the parent's delivery.
+  const boundary = () => hasWork(topology, flow) && andThen(session.save(), () => true);
+  if (hasWork(topology, flow)) await runToRest(scope, boundary);
+  scope.report(incompleteJoins(topology, flow));
+  attempt.effects.child = child;
+}

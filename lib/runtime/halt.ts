@@ -1,0 +1,49 @@
+import { Observable } from 'rxjs';
+import type { SuperstepError } from '../errors/superstep-error';
+
+/** A request to stop, with its reason. Far cheaper than an AbortSignal, which most handlers ignore. */
+export class Halt {
+  reason: SuperstepError | undefined;
+  private listeners: Set<(reason: SuperstepError) => void> | undefined;
+
+  /** The first reason stands. */
+  stop(reason: SuperstepError): void {
+    if (this.reason) return;
+    this.reason = reason;
+    for (const listener of this.listeners ?? []) listener(reason);
+    this.listeners = undefined;
+  }
+
+  check(): void {
+    if (this.reason) throw this.reason;
+  }
+
+  /** Gives the function that stops listening. */
+  onStop(listener: (reason: SuperstepError) => void): () => void {
+    if (this.reason) listener(this.reason);
+    else (this.listeners ??= new Set()).add(listener);
+    return () => this.listeners?.delete(listener);
+  }
+
+  /** Emits nothing, and errors with the reason. */
+  asError(): Observable<never> {
+    return new Observable((subscriber) => this.onStop((reason) => subscriber.error(reason)));
+  }
+
+  /** Settles as `work` does, or rejects as soon as this stops. */
+  race<T>(work: PromiseLike<T>): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      const stopListening = this.onStop(reject);
+      Promise.resolve(work).then(resolve, reject).finally(stopListening).catch(reject);
+    });
+  }
+
+  async sleep(ms: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      await this.race(new Promise((resolve) => (timer = setTimeout(resolve, ms))));
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

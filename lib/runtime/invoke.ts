@@ -1,0 +1,53 @@
+import { kindOf, quote } from '../errors/phrases';
+import { SuperstepError } from '../errors/superstep-error';
+import type { MessageHandler } from '../executors/handler-table';
+import { andThen, type MaybeAsync } from '../messages/maybe-async';
+import { describeType } from '../messages/message-type';
+import { describeIssues, parse } from '../messages/outside-data';
+import type { Attempt } from './attempt';
+import { HandlerContext } from './handler-context';
+import type { Task } from './task';
+
+/** Finds the handler for a delivery and calls it. */
+export function invokeHandler(attempt: Attempt): MaybeAsync<unknown> {
+  const { task } = attempt;
+  const { dispatch } = task.delivery;
+  const { messages, answers } = task.node.handlers;
+  const message = task.message();
+  if ('answers' in dispatch) {
+    const request = task.scope.session.codec.decode(task.answers![0]!.request.value);
+    return andThen(answers.select(request), (handler) =>
+      handler
+        ? handler.invoke(request, message, new HandlerContext(attempt, handler))
+        : refuse(task, `the answer to ${kindOf(request)}`, 'has no @ResponseHandler for it'),
+    );
+  }
+  // Routing named the handler, unless a list was gathered since or the method has been renamed.
+  const routed = 'handler' in dispatch ? messages.named(dispatch.handler) : undefined;
+  if (routed) return call(attempt, routed, message);
+  return andThen(messages.select(message), (handler) =>
+    handler
+      ? call(attempt, handler, message)
+      : refuse(task, kindOf(message), `takes ${describeType(messages.accepts)}`),
+  );
+}
+
+function call(attempt: Attempt, handler: MessageHandler, message: unknown): unknown {
+  const ctx = new HandlerContext(attempt, handler);
+  if (!handler.validate || attempt.task.isParsed) return handler.invoke(message, ctx);
+  return parse(handler.accepts, message).then((parsed) => {
+    if (parsed.ok) return handler.invoke(parsed.value, ctx);
+    const { issues } = parsed;
+    throw new SuperstepError('INVALID_INPUT', `its message is invalid: ${describeIssues(issues)}`, {
+      issues,
+    });
+  });
+}
+
+function refuse({ scope, node, delivery }: Task, received: string, reason: string): void {
+  const message = `${quote(node.id)} received ${received}, but ${reason}. Add a handler for it.`;
+  const fault = { code: 'UNDELIVERABLE_MESSAGE', message, executorId: node.id } as const;
+  // A map cannot go on without an element, strict or not.
+  if (delivery.slot) throw scope.failure(fault);
+  scope.report([fault]);
+}

@@ -1,0 +1,96 @@
+import type { RunSummary } from '../checkpoints/storage';
+import { RUN_STATUSES, type RunStatus } from '../engine/run';
+import { checkCount, checkDuration, checkId, checkKeys, invalidOption } from '../errors/options';
+import type { Runtime } from '../executors/workflow-context';
+import { openRequests } from './admission';
+import type { CallOptions } from './caller';
+import { detached, resumeOrReplay, streamed } from './calls';
+import type { PageOptions } from './checkpoints';
+import type { EventStream } from './event-stream';
+import type { WorkflowEvent } from './events';
+import type { Host } from './host';
+import { cancelRun, deleteRun, recoverRuns, shutDown, watchRun, type Recovery } from './operations';
+import type { ResumeFrom } from './resume';
+import { RunResult } from './run-result';
+import { startRun, type ReplayFrom } from './start';
+
+/** `workflow.runs`: runs by id, from any process that shares the store. */
+export class Runs<Input = unknown, Output = unknown> {
+  readonly #host: Host;
+
+  /** @internal */
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  /** Resolves once the input is stored. The run goes on without the caller. */
+  start(input: Input, options: CallOptions = {}): Promise<{ runId: string }> {
+    return detached(options, (caller) => startRun(this.#host, input, caller));
+  }
+
+  /** Resolves once the input or the answers are stored. The run goes on without the caller. */
+  resume(
+    from: ResumeFrom<Input> | ReplayFrom,
+    options: CallOptions = {},
+  ): Promise<{ runId: string }> {
+    return detached(options, (caller) => resumeOrReplay(this.#host, from, caller));
+  }
+
+  /** The run as it stands, with the outputs and warnings of its whole life. */
+  async get(runId: string): Promise<RunResult<Output>> {
+    const host = this.#host;
+    await host.settled(runId);
+    const { run, inbox } = await host.store.peek(runId);
+    return new RunResult(runId, run, host.codec, 0, openRequests(run, inbox).values());
+  }
+
+  /** In order of id, which for generated ids is the order of creation. */
+  async list(options: PageOptions & { readonly status?: RunStatus } = {}): Promise<RunSummary[]> {
+    checkKeys('runs.list', options, ['status', 'limit', 'cursor', 'newestFirst']);
+    const { status, limit = Infinity, cursor: after, newestFirst } = options;
+    checkCount('limit', limit);
+    checkId('cursor', after);
+    if (status !== undefined && !RUN_STATUSES.includes(status)) {
+      throw invalidOption('status', `one of ${RUN_STATUSES.join(', ')}`, status);
+    }
+    const query = { status, after, newestFirst, limit: Math.min(limit, Number.MAX_SAFE_INTEGER) };
+    return this.#host.store.list(query);
+  }
+
+  /** The committed events past `after`, until the run stops or rests. Leaving stops nothing. */
+  watch(
+    runId: string,
+    options: { readonly after?: number } = {},
+  ): EventStream<WorkflowEvent<Output>> {
+    return streamed({}, (caller) => {
+      checkKeys('runs.watch', options, ['after']);
+      const { after = 0 } = options;
+      if (!Number.isInteger(after) || after < 0)
+        throw invalidOption('after', "an event's seq", after);
+      return watchRun(this.#host, runId, after, caller);
+    });
+  }
+
+  /** Drops the run's messages, joins and requests. Resolves once that is stored. */
+  cancel(runId: string): Promise<void> {
+    return cancelRun(this.#host, runId);
+  }
+
+  /** Removes the run and its checkpoints. A run that works must be cancelled first. */
+  delete(runId: string): Promise<void> {
+    return deleteRun(this.#host, runId);
+  }
+
+  /** Resumes, detached, the runs whose process died or shut down. */
+  async recover(options: { readonly runtime?: Runtime } = {}): Promise<Recovery> {
+    checkKeys('runs.recover', options, ['runtime']);
+    return recoverRuns(this.#host, options);
+  }
+
+  /** Stops this process's runs within `graceMs`, and leaves the unfinished ones for `recover`. */
+  async shutdown(options: { readonly graceMs?: number } = {}): Promise<void> {
+    checkKeys('runs.shutdown', options, ['graceMs']);
+    checkDuration('graceMs', options.graceMs, 0);
+    return shutDown(this.#host, options.graceMs ?? 0);
+  }
+}

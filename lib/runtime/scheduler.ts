@@ -1,0 +1,79 @@
+import { defer, lastValueFrom, repeat, takeUntil, takeWhile } from 'rxjs';
+import { stateConflicts } from '../engine/conflicts';
+import { dispatch } from '../engine/dispatch';
+import { miscountedElements } from '../engine/maps';
+import { isAsync, type MaybeAsync } from '../messages/maybe-async';
+import { deliverAll } from './deliver';
+import { turnIfDue } from './event-loop';
+import { route } from './route';
+import type { Scope } from './scope';
+
+/** Saves a committed superstep, and says whether another follows. */
+export type Boundary = () => MaybeAsync<boolean>;
+
+/** Runs supersteps until the flow rests. A halt ends it at once, whatever handlers still do. */
+export function runToRest(scope: Scope, boundary: Boundary): Promise<unknown> {
+  return lastValueFrom(
+    defer(() => superstep(scope, boundary)).pipe(
+      repeat(),
+      takeWhile((more) => more, true),
+      takeUntil(scope.halt.asError()),
+    ),
+  );
+}
+
+async function superstep(scope: Scope, boundary: Boundary): Promise<boolean> {
+  const { flow, session } = scope;
+  const turn = turnIfDue();
+  if (turn) await turn;
+  if (session.draining) throw session.draining;
+  if (!flow.superstep) checkIterations(scope);
+  if (session.observed) session.emit({ type: 'superstep_started', ...scope.eventBase() });
+  // A superstep that was cut short keeps its routing, and with it the deliveries that finished.
+  if (!flow.superstep) scope.record(dispatch(scope.topology, flow, await route(scope)));
+  await deliverAll(scope);
+  checkMapResults(scope);
+  checkConflicts(scope);
+  scope.record({ op: 'commit' });
+  const more = boundary();
+  return isAsync(more) ? await more : more;
+}
+
+function checkIterations(scope: Scope): void {
+  if (scope.flow.iteration < scope.maxIterations) return;
+  const message =
+    `The workflow still has work after ${scope.maxIterations} supersteps. If a loop should have ` +
+    'ended, check its condition; otherwise raise maxIterations and resume the run.';
+  throw scope.failure({ code: 'MAX_ITERATIONS', message });
+}
+
+function checkMapResults(scope: Scope): void {
+  const { flow } = scope;
+  if (!flow.superstep!.deliveries.some(({ slot }) => slot)) return;
+  const code = 'EXECUTOR_FAILED';
+  const miscounted = miscountedElements(flow);
+  const fatal = miscounted.filter(({ slot }) => !flow.batches.get(slot[0])?.collect);
+  if (fatal[0]) {
+    scope.record({ op: 'discard', deliveries: fatal.flatMap(({ deliveries }) => deliveries) });
+    throw scope.failure({ code, message: fatal[0].message, executorId: fatal[0].worker });
+  }
+  for (const { deliveries, message } of miscounted) {
+    for (const delivery of deliveries) {
+      const { ms, attempts, child } = flow.superstep!.deliveries[delivery]!.effects!;
+      scope.record({
+        op: 'finish',
+        delivery,
+        effects: { ms, attempts, child, error: { code, message } },
+      });
+    }
+  }
+}
+
+function checkConflicts(scope: Scope): void {
+  const { plan, flow } = scope;
+  if (flow.superstep!.deliveries.length < 2) return;
+  const isConcurrent = (id: string) => (plan.nodes.get(id)!.options.concurrency ?? 1) > 1;
+  const { faults, deliveries } = stateConflicts(flow.superstep!.deliveries, isConcurrent);
+  if (plan.strict && faults.length > 0) scope.record({ op: 'discard', deliveries });
+  scope.report(faults);
+}

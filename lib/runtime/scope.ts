@@ -1,0 +1,90 @@
+import type { Change, FlowChange } from '../engine/change';
+import type { Flow } from '../engine/flow';
+import type { Fault } from '../engine/run';
+import type { Topology } from '../engine/topology';
+import { SuperstepError } from '../errors/superstep-error';
+import type { Interceptor } from '../executors/interceptor';
+import type { Runtime } from '../executors/workflow-context';
+import type { Plan, PlanNode } from '../graph/plan';
+import type { Codec } from '../messages/codec';
+import type { LiveEvent } from './events';
+import type { Halt } from './halt';
+
+/** What the scheduler needs from the call that it works for. */
+export interface Session {
+  readonly runId: string;
+  /** Tells this run apart from any other that had, or will have, its id. */
+  readonly identity: readonly unknown[];
+  readonly codec: Codec;
+  readonly runtime: Runtime;
+  readonly isStreaming: boolean;
+  /** Whether anybody listens. If not, events are not even made. */
+  readonly observed: boolean;
+  /** Set when no new delivery may start. */
+  readonly draining: SuperstepError | undefined;
+  emit(event: LiveEvent): void;
+  record(change: Change): void;
+  save(): Promise<void> | undefined;
+}
+
+/** One graph at work within a call: the top level, or a child. */
+export class Scope {
+  readonly interceptors: readonly Interceptor[];
+
+  constructor(
+    readonly session: Session,
+    readonly plan: Plan,
+    readonly topology: Topology,
+    readonly flow: Flow,
+    readonly halt: Halt,
+    readonly maxIterations: number,
+    /** The ids of the children, and of their nodes, that lead here. */
+    readonly childIds?: readonly string[],
+    readonly path?: readonly string[],
+    inherited?: readonly Interceptor[],
+  ) {
+    this.interceptors = inherited
+      ? [...new Set([...inherited, ...plan.interceptors])]
+      : plan.interceptors;
+  }
+
+  child(node: PlanNode, childId: string, halt: Halt): Scope {
+    return new Scope(
+      this.session,
+      node.child!,
+      this.topology.children.get(node.id)!,
+      this.flow.children.get(childId)!.flow,
+      halt,
+      node.child!.maxIterations,
+      [...(this.childIds ?? []), childId],
+      Object.freeze([...(this.path ?? []), node.id]),
+      this.interceptors,
+    );
+  }
+
+  /** Work that outlives a stop ends here: nothing that it does afterwards reaches the run. */
+  record(change: FlowChange): void {
+    this.halt.check();
+    this.session.record(this.childIds ? { ...change, in: this.childIds } : change);
+  }
+
+  /** Fails a strict run with the first fault. Otherwise they are warnings. */
+  report(faults: readonly Fault[]): void {
+    for (const fault of faults) {
+      if (this.plan.strict) throw this.failure(fault);
+      this.record({ op: 'warn', fault });
+    }
+  }
+
+  failure({ code, message, executorId }: Fault, cause?: unknown): SuperstepError {
+    const { path, session } = this;
+    return new SuperstepError(code, message, { cause, runId: session.runId, executorId, path });
+  }
+
+  /** The fields that every live event starts with. */
+  eventBase() {
+    const { session, flow, path } = this;
+    const base = { runId: session.runId, timestamp: Date.now(), iteration: flow.iteration + 1 };
+    return path ? { ...base, path } : base;
+  }
+}

@@ -1,0 +1,96 @@
+import { createHash } from 'node:crypto';
+import { deliveryId, type Answer, type Delivery, type Message, type Value } from '../engine/flow';
+import type { Write } from '../engine/state';
+import { INTERNAL_SOURCE_ID } from '../executors/executor';
+import type { PlanNode } from '../graph/plan';
+import type { Scope } from './scope';
+
+/** What a node wrote earlier in this superstep. */
+export interface PendingWrites {
+  state: Map<string, Write> | undefined;
+  local: Map<string, Write> | undefined;
+}
+
+/** One delivery as the runtime sees it, across all its attempts. */
+export class Task {
+  private readonly tick: number;
+  private cachedId: string | undefined;
+  private readonly messages: readonly Message[];
+  readonly iteration: number;
+
+  constructor(
+    readonly scope: Scope,
+    readonly node: PlanNode,
+    readonly delivery: Delivery,
+    readonly index: number,
+    readonly earlier: PendingWrites,
+  ) {
+    this.messages = scope.flow.superstep!.messages;
+    this.iteration = scope.flow.iteration + 1;
+    this.tick = scope.flow.tick;
+  }
+
+  /** Unique in its flow. */
+  get localId(): string {
+    return (this.cachedId ??= deliveryId(this.tick, this.delivery));
+  }
+
+  /** Unique in the run. */
+  get id(): string {
+    const { childIds } = this.scope;
+    return childIds ? [...childIds, this.localId].join('/') : this.localId;
+  }
+
+  /** Hashed, so that it fits any header or column whatever the ids hold. */
+  idempotencyKey(step?: string): string {
+    const { session, childIds = [] } = this.scope;
+    const parts = JSON.stringify([session.identity, childIds, this.localId, step]);
+    return createHash('sha256').update(parts).digest('hex').slice(0, 32);
+  }
+
+  get answers(): readonly Answer[] | undefined {
+    const { dispatch } = this.delivery;
+    return 'answers' in dispatch
+      ? dispatch.answers.map((at) => this.messages[at] as Answer)
+      : undefined;
+  }
+
+  /** Whether it is a run's input, which was parsed when it came in. */
+  get isParsed(): boolean {
+    const { dispatch } = this.delivery;
+    if (!('handler' in dispatch)) return false;
+    return dispatch.handler !== undefined && this.messages[dispatch.message]!.kind === 'input';
+  }
+
+  get sourceIds(): string[] {
+    const { dispatch, batch } = this.delivery;
+    if ('join' in dispatch) return [...dispatch.join];
+    if (batch) return [batch.worker];
+    const message = 'message' in dispatch ? this.messages[dispatch.message] : undefined;
+    return [message?.kind === 'sent' ? message.from : INTERNAL_SOURCE_ID(dispatch.to)];
+  }
+
+  /** A fresh copy of the message, or of the answer. */
+  message(): unknown {
+    const { dispatch, list, batch } = this.delivery;
+    const { codec } = this.scope.session;
+    if ('message' in dispatch) {
+      return codec.decode(
+        'slot' in dispatch ? dispatch.element : this.messages[dispatch.message]!.value,
+      );
+    }
+    if (list) return list.map((value: Value) => codec.decode(value));
+    if (!batch) return codec.decode(this.answers![0]!.value);
+    return batch.outcomes.map((outcome) => {
+      if ('error' in outcome!) return { ok: false, error: { ...outcome.error } };
+      const value = codec.decode(outcome!.value);
+      return batch.collect ? { ok: true, value } : value;
+    });
+  }
+
+  /** The fields that every event of an attempt starts with. */
+  eventBase(attempt: number) {
+    const { scope, node, id, iteration } = this;
+    return { ...scope.eventBase(), iteration, executorId: node.id, deliveryId: id, attempt };
+  }
+}

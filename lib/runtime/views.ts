@@ -1,0 +1,32 @@
+import type { Request } from '../engine/flow';
+import { visibleValue, type Write } from '../engine/state';
+import type { Codec } from '../messages/codec';
+
+export interface PendingRequest<Data = unknown> {
+  readonly requestId: string;
+  /** The node that asked. */
+  readonly executorId: string;
+  /** If it asked inside a sub-workflow: the nodes that lead there, outermost first. */
+  readonly path?: readonly string[];
+  readonly data: Data;
+}
+
+export function viewRequest(codec: Codec, { id, asker, path, value }: Request): PendingRequest {
+  const data = codec.decode(value);
+  return { requestId: id, executorId: asker, ...(path && { path: [...path] }), data };
+}
+
+/** A fresh copy of what a key holds, seen through layers of writes, the newest first. */
+export function readValue(
+  codec: Codec,
+  layers: readonly (ReadonlyMap<string, Write> | undefined)[],
+  key: string,
+): unknown {
+  const { value, lists } = visibleValue(layers, key);
+  const base = codec.decode(value);
+  if (lists.length === 0) return base;
+  // Without `strict`, an append can land on what a concurrent delivery set. The later write wins.
+  const list: unknown[] = Array.isArray(base) ? base : [];
+  for (const items of lists) for (const item of items) list.push(codec.decode(item));
+  return list;
+}

@@ -1,0 +1,67 @@
+import { checkCount, checkId, checkKeys, invalidOption } from '../errors/options';
+import type { CheckpointStorage } from '../checkpoints/storage';
+import type { Interceptor } from '../executors/interceptor';
+import type { NodeRef } from './node-ref';
+
+export interface WorkflowOptions {
+  /** Required with storage, where it keeps this workflow's runs apart from those of others. */
+  readonly name?: string;
+  readonly description?: string;
+  /** The most supersteps for one input; 100 by default. */
+  readonly maxIterations?: number;
+  readonly startExecutor?: NodeRef;
+  /** With this or `intermediateFrom`, only the listed nodes' yields are reported. */
+  readonly outputFrom?: readonly NodeRef[];
+  readonly intermediateFrom?: readonly NodeRef[];
+  /** With `false`, lost messages, incomplete joins and conflicting writes are only warnings. */
+  readonly strict?: boolean;
+  readonly interceptors?: readonly Interceptor[];
+}
+
+export interface CheckpointOptions {
+  /** Keeps only this many of each run's newest checkpoints. By default, all. */
+  readonly keepLast?: number;
+}
+
+export interface Checkpointing {
+  readonly storage: CheckpointStorage;
+  readonly options: CheckpointOptions;
+}
+
+const LISTS = ['outputFrom', 'intermediateFrom', 'interceptors'] as const;
+
+export function checkOptions(
+  options: WorkflowOptions,
+  checkpointing: Checkpointing | undefined,
+): void {
+  const keys = ['name', 'description', 'maxIterations', 'startExecutor', 'strict', ...LISTS];
+  checkKeys('WorkflowBuilder', options, keys);
+  checkId('name', options.name);
+  checkCount('maxIterations', options.maxIterations);
+  if (typeof (options.strict ?? true) !== 'boolean')
+    throw invalidOption('strict', 'true or false', options.strict);
+  for (const key of LISTS) {
+    if (!Array.isArray(options[key] ?? [])) throw invalidOption(key, 'a list', options[key]);
+  }
+  for (const one of options.interceptors ?? []) {
+    if (typeof one?.intercept === 'function' || typeof one?.interceptStep === 'function') continue;
+    throw invalidOption('An interceptor', 'an object with intercept or interceptStep', one);
+  }
+  if (!checkpointing) return;
+  if (typeof checkpointing.storage?.append !== 'function') {
+    throw invalidOption(
+      'The storage of withCheckpointing',
+      'a CheckpointStorage',
+      checkpointing.storage,
+    );
+  }
+  checkKeys('withCheckpointing', checkpointing.options, ['keepLast']);
+  checkCount('keepLast', checkpointing.options.keepLast);
+  if (options.name === undefined) {
+    throw invalidOption(
+      'With storage, the name in new WorkflowBuilder({ name })',
+      'set',
+      undefined,
+    );
+  }
+}

@@ -1,0 +1,186 @@
+import { LoggedRuns } from '../checkpoints/logged-runs';
+import type { CheckpointStorage } from '../checkpoints/storage';
+import { TransientRuns } from '../checkpoints/transient-runs';
+import { kindOf, quote } from '../errors/phrases';
+import { WorkflowValidationError } from '../errors/validation-errors';
+import type { Executor } from '../executors/executor';
+import { invalidGroup } from '../graph/check-groups';
+import {
+  mapNodes,
+  type Condition,
+  type EdgeGroup,
+  type JoinMode,
+  type MapErrorMode,
+  type Selector,
+} from '../graph/edges';
+import { makePlan } from '../graph/make-plan';
+import {
+  checkOptions,
+  type Checkpointing,
+  type CheckpointOptions,
+  type WorkflowOptions,
+} from './builder-options';
+import type { NodeName, NodeRef, SentBy } from './node-ref';
+import { NodeRegistry, type Registration } from './node-registry';
+import type { SwitchCase } from './switch-case';
+import { Workflow } from './workflow';
+
+const DEFAULT_MAX_ITERATIONS = 100;
+
+type Wiring = EdgeGroup<NodeRef> | { readonly kind: 'chain'; readonly nodes: readonly NodeRef[] };
+
+/** Gathers nodes and edges. Factories run, and the graph is checked, only in `build()`. */
+export class WorkflowBuilder<Input = unknown, Output = unknown> {
+  private options: WorkflowOptions;
+  private readonly registrations: Registration[] = [];
+  private readonly wiring: Wiring[] = [];
+  private checkpointing: Checkpointing | undefined;
+
+  constructor(options: WorkflowOptions = {}) {
+    this.options = { ...options };
+  }
+
+  /** `factory` runs once for each name in each build. */
+  registerExecutor(factory: () => Executor, name: NodeName | readonly NodeName[]): this {
+    this.registrations.push({ factory, names: [name].flat() });
+    return this;
+  }
+
+  setStartExecutor(startExecutor: NodeRef): this {
+    this.options = { ...this.options, startExecutor };
+    return this;
+  }
+
+  setMaxIterations(maxIterations: number): this {
+    this.options = { ...this.options, maxIterations };
+    return this;
+  }
+
+  withCheckpointing(storage: CheckpointStorage, options: CheckpointOptions = {}): this {
+    this.checkpointing = { storage, options };
+    return this;
+  }
+
+  addEdge<Source extends NodeRef, Message = SentBy<Source>>(
+    from: Source,
+    to: NodeRef,
+    condition?: Condition<Message>,
+  ): this {
+    if (condition === undefined) return this.add({ kind: 'edge', from, to });
+    return this.add({
+      kind: 'edge',
+      from,
+      to,
+      conditional: true,
+      condition: condition as Condition,
+    });
+  }
+
+  /** An edge from each node to the next. */
+  addChain(nodes: readonly NodeRef[]): this {
+    return this.add({ kind: 'chain', nodes: listOf(nodes, 'addChain') });
+  }
+
+  /** Every target that takes a message's type gets a copy. */
+  addFanOutEdges(source: NodeRef, targets: readonly NodeRef[]): this {
+    return this.add({ kind: 'fanOut', from: source, to: listOf(targets, 'addFanOutEdges') });
+  }
+
+  /** The target gets one list, in the order of `sources`, once they have all sent. */
+  addFanInEdges(
+    sources: readonly NodeRef[],
+    target: NodeRef,
+    options?: { readonly wait?: JoinMode },
+  ): this {
+    const from = listOf(sources, 'addFanInEdges');
+    return this.add({ kind: 'fanIn', from, to: target, wait: options?.wait ?? 'all' });
+  }
+
+  addSwitchCaseEdgeGroup<Source extends NodeRef>(
+    source: Source,
+    cases: readonly SwitchCase<SentBy<Source>>[],
+  ): this {
+    const branches = listOf(cases, 'addSwitchCaseEdgeGroup').map((one): SwitchCase => ({ ...one }));
+    return this.add({ kind: 'switch', from: source, cases: branches });
+  }
+
+  /** `selector` picks, by id, the targets that get each message. */
+  addMultiSelectionEdgeGroup<Source extends NodeRef, Message = SentBy<Source>>(
+    source: Source,
+    targets: readonly NodeRef[],
+    selector: Selector<Message>,
+  ): this {
+    const to = listOf(targets, 'addMultiSelectionEdgeGroup');
+    return this.add({ kind: 'select', from: source, to, selector: selector as Selector });
+  }
+
+  /** `worker` gets each element of a list from `source`, and `target` gets the list of results. */
+  addMapEdges(
+    source: NodeRef,
+    worker: NodeRef,
+    target: NodeRef,
+    options?: { readonly onError?: MapErrorMode },
+  ): this {
+    return this.add({
+      kind: 'map',
+      from: source,
+      worker,
+      to: target,
+      onError: options?.onError ?? 'fail',
+    });
+  }
+
+  build(): Workflow<Input, Output> {
+    const { options, checkpointing } = this;
+    if (options.startExecutor === undefined) {
+      const message = 'The workflow has no start. Call setStartExecutor, or pass startExecutor.';
+      throw new WorkflowValidationError('START_NOT_SET', message);
+    }
+    checkOptions(options, checkpointing);
+    const registry = new NodeRegistry(this.registrations);
+    registry.resolve(options.startExecutor);
+    const edges = this.wiring.flatMap((wiring) => resolveWiring(wiring, registry));
+    const idsOf = (refs: readonly NodeRef[] | undefined) => refs?.map((ref) => registry.idOf(ref));
+    const plan = makePlan({
+      name: options.name,
+      description: options.description,
+      maxIterations: options.maxIterations ?? DEFAULT_MAX_ITERATIONS,
+      strict: options.strict ?? true,
+      interceptors: [...(options.interceptors ?? [])],
+      members: [...registry.members],
+      edges,
+      selection: {
+        output: idsOf(options.outputFrom),
+        intermediate: idsOf(options.intermediateFrom),
+      },
+    });
+    const store = checkpointing
+      ? new LoggedRuns(checkpointing.storage, plan.name!, checkpointing.options.keepLast)
+      : new TransientRuns();
+    return new Workflow(plan, store);
+  }
+
+  private add(wiring: Wiring): this {
+    this.wiring.push(wiring);
+    return this;
+  }
+}
+
+function listOf<T>(members: readonly T[], method: string): T[] {
+  if (Array.isArray(members)) return [...(members as T[])];
+  throw invalidGroup(`${method} takes its members as a list, but got ${kindOf(members)}.`);
+}
+
+function resolveWiring(wiring: Wiring, registry: NodeRegistry): EdgeGroup | EdgeGroup[] {
+  if (wiring.kind !== 'chain') return mapNodes(wiring, (ref) => registry.resolve(ref));
+  const ids = wiring.nodes.map((ref) => registry.resolve(ref));
+  if (ids.length < 2) throw invalidGroup('A chain needs two nodes or more.');
+  const seen = new Set<NodeRef>();
+  const repeat = wiring.nodes.findIndex((ref) => seen.size === seen.add(ref).size);
+  if (repeat >= 0) {
+    throw invalidGroup(
+      `A chain repeats ${quote(ids[repeat]!)}. Close a loop with addEdge instead.`,
+    );
+  }
+  return ids.slice(1).map((to, index) => ({ kind: 'edge', from: ids[index]!, to }));
+}

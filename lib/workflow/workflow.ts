@@ -1,0 +1,87 @@
+import type { RunStore } from '../checkpoints/run-store';
+import type { Executor } from '../executors/executor';
+import type { NodeOptions } from '../executors/node-options';
+import { ChildExecutor } from '../graph/child-executor';
+import { describePlan, type WorkflowDescription } from '../graph/description';
+import { toDot } from '../graph/dot';
+import { toMermaid } from '../graph/mermaid';
+import type { Plan } from '../graph/plan';
+import type { CallOptions } from '../runtime/caller';
+import { awaited, resumeOrReplay, streamed } from '../runtime/calls';
+import { Checkpoints } from '../runtime/checkpoints';
+import { EventStream } from '../runtime/event-stream';
+import type { WorkflowEvent } from '../runtime/events';
+import { Host } from '../runtime/host';
+import type { ResumeFrom } from '../runtime/resume';
+import type { RunResult } from '../runtime/run-result';
+import { Runs } from '../runtime/runs';
+import { startRun, type ReplayFrom } from '../runtime/start';
+
+/** A built graph. It holds no run's data, and serves any number of runs at once. */
+export class Workflow<Input = unknown, Output = unknown> {
+  readonly name: string | undefined;
+  readonly description: string | undefined;
+  readonly runs: Runs<Input, Output>;
+  readonly checkpoints: Checkpoints;
+  /** The events of every run that works in this process, from the moment of subscribing. */
+  readonly events$: EventStream<WorkflowEvent<Output>>;
+  readonly #host: Host;
+
+  /** @internal */
+  constructor(plan: Plan, store: RunStore) {
+    const host = (this.#host = new Host(plan, store));
+    this.name = plan.name;
+    this.description = plan.description;
+    this.runs = new Runs(host);
+    this.checkpoints = new Checkpoints(host);
+    this.events$ = new EventStream<WorkflowEvent>((subscriber) =>
+      host.events.subscribe(subscriber),
+    ) as EventStream<WorkflowEvent<Output>>;
+  }
+
+  /** Starts a run, and resolves when it rests: finished, or waiting for answers. */
+  run(input: Input, options: CallOptions = {}): Promise<RunResult<Output>> {
+    return awaited(options, (caller) => startRun(this.#host, input, caller)) as Promise<
+      RunResult<Output>
+    >;
+  }
+
+  /** Starts a run for each subscriber. Unsubscribing interrupts it. */
+  runStream(input: Input, options: CallOptions = {}): EventStream<WorkflowEvent<Output>> {
+    return streamed(options, (caller) => startRun(this.#host, input, caller));
+  }
+
+  /** Carries a run on, or replays a checkpoint as a new run. */
+  resume(
+    from: ResumeFrom<Input> | ReplayFrom,
+    options: CallOptions = {},
+  ): Promise<RunResult<Output>> {
+    return awaited(options, (caller) => resumeOrReplay(this.#host, from, caller)) as Promise<
+      RunResult<Output>
+    >;
+  }
+
+  resumeStream(
+    from: ResumeFrom<Input> | ReplayFrom,
+    options: CallOptions = {},
+  ): EventStream<WorkflowEvent<Output>> {
+    return streamed(options, (caller) => resumeOrReplay(this.#host, from, caller));
+  }
+
+  /** This workflow as a node of another. Its outputs are the node's messages. */
+  asExecutor(id: string, nodeOptions?: NodeOptions): Executor {
+    return new ChildExecutor(id, nodeOptions, this.#host.plan);
+  }
+
+  toMermaid(): string {
+    return toMermaid(this.#host.plan);
+  }
+
+  toDot(): string {
+    return toDot(this.#host.plan);
+  }
+
+  toJSON(): WorkflowDescription {
+    return describePlan(this.#host.plan);
+  }
+}
