@@ -141,18 +141,18 @@ export class LogJournal implements Journal {
   }
 
   private toRecord(
-    content: Pick<LogRecord, 'checkpoint' | 'follows' | 'changes'>,
+    { checkpoint, follows, changes }: Pick<LogRecord, 'checkpoint' | 'follows' | 'changes'>,
     snapshot: string | undefined,
     facts: readonly Fact[],
   ): Pending {
     const index = this.position++;
     const at = Date.now();
-    const body = JSON.stringify({ index, at, ...content });
+    const body = JSON.stringify({ index, at, checkpoint, follows, changes });
     const text = seal(snapshot ? `${body.slice(0, -1)},"snapshot":${snapshot}}` : body);
     const stored = {
       index,
       text,
-      checkpoint: Boolean(content.checkpoint),
+      checkpoint: Boolean(checkpoint),
       snapshot: Boolean(snapshot),
     };
     const { status, due, inboxRead } = this.run;

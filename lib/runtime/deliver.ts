@@ -14,15 +14,20 @@ interface Lane extends PendingWrites {
   end: number;
 }
 
+interface Failure {
+  readonly index: number;
+  readonly error: unknown;
+}
+
 interface Progress {
   readonly deliveries: readonly Delivery[];
   unfinished: number;
   /** The earliest in the fixed order, so that timing does not pick the error. */
-  failure: { index: number; error: unknown } | undefined;
+  failure: Failure | undefined;
 }
 
 /** Runs what has not finished of the open superstep. After a failure, work under way still ends. */
-export function deliverAll(scope: Scope): Promise<void> {
+export function deliverAll(scope: Scope): Promise<Failure | undefined> {
   const { deliveries } = scope.flow.superstep!;
   const progress: Progress = { deliveries, unfinished: 0, failure: undefined };
   const lanes: Lane[] = [];
@@ -39,11 +44,12 @@ export function deliverAll(scope: Scope): Promise<void> {
     lane.end = index + 1;
     if (!effects) progress.unfinished++;
   }
-  return runLanes(scope, lanes, progress);
+  const isSerial = lanes.length === 1 && (lane!.concurrency === 1 || deliveries.length === 1);
+  return isSerial ? work(scope, lane!, progress) : runLanes(scope, lanes, progress);
 }
 
-async function runLanes(scope: Scope, lanes: readonly Lane[], progress: Progress): Promise<void> {
-  const workers: Promise<void>[] = [];
+async function runLanes(scope: Scope, lanes: readonly Lane[], progress: Progress) {
+  const workers: Promise<unknown>[] = [];
   for (const lane of lanes) {
     for (let started = 0; started < lane.concurrency && lane.next < lane.end; started++) {
       const turn = workers.length > 0 && turnIfDue();
@@ -52,11 +58,11 @@ async function runLanes(scope: Scope, lanes: readonly Lane[], progress: Progress
       if (progress.failure) break;
     }
   }
-  await (workers.length === 1 ? workers[0] : Promise.all(workers));
-  if (progress.failure) throw progress.failure.error;
+  await Promise.all(workers);
+  return progress.failure;
 }
 
-async function work(scope: Scope, lane: Lane, progress: Progress): Promise<void> {
+async function work(scope: Scope, lane: Lane, progress: Progress) {
   while (lane.next < lane.end && !progress.failure) {
     const index = lane.next++;
     const delivery = progress.deliveries[index]!;
@@ -72,11 +78,12 @@ async function work(scope: Scope, lane: Lane, progress: Progress): Promise<void>
     } catch (error) {
       noteFailure(progress, index, error);
     }
-    if (lane.next === lane.end || !delivery.effects) return;
+    if (lane.next === lane.end || !delivery.effects) break;
     if (lane.concurrency === 1) passWritesOn(lane, delivery.effects);
     const turn = turnIfDue();
     if (turn) await turn;
   }
+  return progress.failure;
 }
 
 function noteFailure(progress: Progress, index: number, error: unknown): void {

@@ -1,4 +1,3 @@
-import { Observable } from 'rxjs';
 import type { SuperstepError } from '../errors/superstep-error';
 
 /** A request to stop, with its reason. Far cheaper than an AbortSignal, which most handlers ignore. */
@@ -23,11 +22,6 @@ export class Halt {
     if (this.reason) listener(this.reason);
     else (this.listeners ??= new Set()).add(listener);
     return () => this.listeners?.delete(listener);
-  }
-
-  /** Emits nothing, and errors with the reason. */
-  asError(): Observable<never> {
-    return new Observable((subscriber) => this.onStop((reason) => subscriber.error(reason)));
   }
 
   /** Settles as `work` does, or rejects as soon as this stops. */

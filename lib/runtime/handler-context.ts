@@ -54,9 +54,7 @@ export class HandlerContext extends WorkflowContext {
 
   emit(data: unknown): void {
     const { task, number, isOpen } = this.#attempt;
-    const { session } = task.scope;
-    if (isOpen && session.observed)
-      session.emit({ type: 'custom', ...task.eventBase(number), data });
+    if (isOpen && task.scope.session.observed) task.announce('custom', number, data);
   }
 
   step<T>(name: string, fn: (step: StepContext) => T | PromiseLike<T>): Promise<T> {

@@ -22,9 +22,7 @@ export async function runDelivery(task: Task): Promise<Effects> {
   const started = now();
   for (let number = 1; ; number++) {
     scope.halt.check();
-    if (session.observed) {
-      session.emit({ type: 'executor_invoked', ...task.eventBase(number), data: task.message() });
-    }
+    if (session.observed) task.announce('executor_invoked', number, task.message());
     const attempt = new Attempt(task, number, timeoutMs ? new Halt() : scope.halt);
     try {
       const pending = timeoutMs ? performInTime(attempt, timeoutMs) : perform(attempt);
@@ -34,11 +32,7 @@ export async function runDelivery(task: Task): Promise<Effects> {
       if (checks) await checks;
       const effects = timed(attempt.close(), started, number);
       if (session.observed) {
-        session.emit({
-          type: 'executor_completed',
-          ...task.eventBase(number),
-          durationMs: effects.ms,
-        });
+        task.announce('executor_completed', number, undefined, { durationMs: effects.ms });
       }
       return effects;
     } catch (thrown) {
@@ -49,11 +43,11 @@ export async function runDelivery(task: Task): Promise<Effects> {
       const data = { code: error.code, message: error.message };
       if (retry && number < retry.attempts && (await isWorthRetrying(task, retry, thrown))) {
         const delayMs = backoff(retry, number);
-        session.emit({ type: 'executor_retrying', ...task.eventBase(number), data, delayMs });
+        task.announce('executor_retrying', number, data, { delayMs });
         await scope.halt.sleep(delayMs);
         continue;
       }
-      session.emit({ type: 'executor_failed', ...task.eventBase(number), data });
+      task.announce('executor_failed', number, data);
       const { slot } = task.delivery;
       if (!slot || !scope.flow.batches.get(slot[0])?.collect) throw error;
       return timed({ ms: 0, error: data, child: node.child && childIdOf(task) }, started, number);

@@ -1,4 +1,4 @@
-import { defer, lastValueFrom, repeat, takeUntil, takeWhile } from 'rxjs';
+import { defer, repeat, takeWhile } from 'rxjs';
 import { stateConflicts } from '../engine/conflicts';
 import { dispatch } from '../engine/dispatch';
 import { miscountedElements } from '../engine/maps';
@@ -12,31 +12,42 @@ import type { Scope } from './scope';
 export type Boundary = () => MaybeAsync<boolean>;
 
 /** Runs supersteps until the flow rests. A halt ends it at once, whatever handlers still do. */
-export function runToRest(scope: Scope, boundary: Boundary): Promise<unknown> {
-  return lastValueFrom(
-    defer(() => superstep(scope, boundary)).pipe(
-      repeat(),
-      takeWhile((more) => more, true),
-      takeUntil(scope.halt.asError()),
-    ),
-  );
+export function runToRest(scope: Scope, boundary: Boundary): Promise<void> {
+  return new Promise((complete, error) => {
+    const supersteps = defer(() => superstep(scope, boundary)).pipe(repeat(), takeWhile(Boolean));
+    supersteps.subscribe({ complete, error }).add(scope.halt.onStop(error));
+  });
 }
 
 async function superstep(scope: Scope, boundary: Boundary): Promise<boolean> {
   const { flow, session } = scope;
   const turn = turnIfDue();
   if (turn) await turn;
+  scope.halt.check();
   if (session.draining) throw session.draining;
   if (!flow.superstep) checkIterations(scope);
-  if (session.observed) session.emit({ type: 'superstep_started', ...scope.eventBase() });
+  if (session.observed) announce(scope);
   // A superstep that was cut short keeps its routing, and with it the deliveries that finished.
   if (!flow.superstep) scope.record(dispatch(scope.topology, flow, await route(scope)));
-  await deliverAll(scope);
+  const failure = await deliverAll(scope);
+  if (failure) throw failure.error;
   checkMapResults(scope);
   checkConflicts(scope);
   scope.record({ op: 'commit' });
   const more = boundary();
   return isAsync(more) ? await more : more;
+}
+
+function announce({ session, flow, path }: Scope): void {
+  const { runId } = session;
+  const iteration = flow.iteration + 1;
+  session.emit({
+    type: 'superstep_started',
+    runId,
+    timestamp: Date.now(),
+    iteration,
+    ...(path && { path }),
+  });
 }
 
 function checkIterations(scope: Scope): void {

@@ -80,11 +80,4 @@ export class Scope {
     const { path, session } = this;
     return new SuperstepError(code, message, { cause, runId: session.runId, executorId, path });
   }
-
-  /** The fields that every live event starts with. */
-  eventBase() {
-    const { session, flow, path } = this;
-    const base = { runId: session.runId, timestamp: Date.now(), iteration: flow.iteration + 1 };
-    return path ? { ...base, path } : base;
-  }
 }

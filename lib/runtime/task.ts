@@ -3,7 +3,10 @@ import { deliveryId, type Answer, type Delivery, type Message, type Value } from
 import type { Write } from '../engine/state';
 import { INTERNAL_SOURCE_ID } from '../executors/executor';
 import type { PlanNode } from '../graph/plan';
+import type { LiveEvent } from './events';
 import type { Scope } from './scope';
+
+type DeliveryEvent = Extract<LiveEvent, { deliveryId: string }>;
 
 /** What a node wrote earlier in this superstep. */
 export interface PendingWrites {
@@ -88,9 +91,20 @@ export class Task {
     });
   }
 
-  /** The fields that every event of an attempt starts with. */
-  eventBase(attempt: number) {
-    const { scope, node, id, iteration } = this;
-    return { ...scope.eventBase(), iteration, executorId: node.id, deliveryId: id, attempt };
+  /** Tells subscribers of an attempt's progress. Written out, as spreading objects is slow. */
+  announce(type: DeliveryEvent['type'], attempt: number, data?: unknown, extra?: object): void {
+    const { session, path } = this.scope;
+    const event = {
+      type,
+      runId: session.runId,
+      timestamp: Date.now(),
+      iteration: this.iteration,
+      executorId: this.node.id,
+      deliveryId: this.id,
+      attempt,
+      data,
+    };
+    if (path || extra) Object.assign(event, path && { path }, extra);
+    session.emit(event as DeliveryEvent);
   }
 }

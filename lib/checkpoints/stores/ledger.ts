@@ -37,7 +37,8 @@ export function after(ledger: Ledger | undefined, operation: Operation): Ledger 
       if (holder !== ledger.holder || record.index !== ledger.length) return undefined;
       const read = ledger.inbox.length - (ledger.posted - mark.inboxRead);
       const inbox = read > 0 ? ledger.inbox.slice(read) : ledger.inbox;
-      return { ...ledger, length: ledger.length + 1, mark, inbox };
+      const { runId, createdAt, length, expires, posted } = ledger;
+      return { runId, createdAt, length: length + 1, mark, holder, expires, posted, inbox };
     }
     case 'post':
       if (operation.position !== ledger.posted + 1) return undefined;

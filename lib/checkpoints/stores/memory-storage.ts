@@ -32,7 +32,10 @@ export class InMemoryCheckpointStorage extends LedgerStorage {
     if (!ledger) return false;
     const stored = entryOf(runs, run.runId, () => ({ ledger, records: [] }));
     stored.ledger = ledger;
-    if ('record' in operation) stored.records.push({ ...operation.record, text });
+    if ('record' in operation) {
+      const { index, checkpoint, snapshot } = operation.record;
+      stored.records.push({ index, checkpoint, snapshot, text });
+    }
     return true;
   }
 

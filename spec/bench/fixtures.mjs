@@ -1,0 +1,25 @@
+import { randomBytes } from 'node:crypto';
+import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+export function check(actual, expected) {
+  if (actual !== expected) throw new Error(`Expected ${expected}, got ${actual}.`);
+}
+
+export const range = (length) => Array.from({ length }, (_, index) => index);
+
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+export const kilobyte = () => randomBytes(512).toString('hex');
+
+const folder = mkdtempSync(join(tmpdir(), 'superstep-bench-'));
+process.on('exit', () => rmSync(folder, { recursive: true }));
+
+export const newDatabasePath = () => join(mkdtempSync(join(folder, 'db-')), 'runs.db');
+
+/** Of a closed database, with any journal beside it. */
+export function bytesOnDisk(path) {
+  const parent = join(path, '..');
+  return sum(readdirSync(parent).map((name) => statSync(join(parent, name)).size));
+}
