@@ -6,7 +6,11 @@ const config: Config = {
   testMatch: ['**/*.spec.ts'],
   modulePathIgnorePatterns: ['<rootDir>/spec/bench/peers'],
   transform: { '\\.ts$': 'ts-jest' },
-  moduleNameMapper: { '^superstep$': '<rootDir>/lib/index.ts' },
+  moduleNameMapper: {
+    '^superstep$': '<rootDir>/lib/index.ts',
+    '^superstep/testing$': '<rootDir>/lib/testing/index.ts',
+    '^superstep/(.+)$': '<rootDir>/lib/integrations/$1/index.ts',
+  },
   // A guard against hangs only: no test asserts on time.
   testTimeout: 120_000,
 };

@@ -1,0 +1,130 @@
+import type {
+  CheckpointStorage,
+  Lease,
+  RecordRange,
+  RunHead,
+  RunKey,
+  RunMark,
+  RunQuery,
+  RunStatus,
+  RunSummary,
+  StoredRecord,
+} from '../../index';
+import { checkMilliseconds, checkOptions, invalidOption } from '../checks';
+import { Database } from './database';
+import type { PostgresPool } from './pool';
+import { migrate } from './schema';
+import * as sql from './statements';
+
+export interface PostgresStorageOptions {
+  /** The limit for one query, with the wait for a connection. Default 10,000. */
+  readonly timeoutMs?: number;
+}
+
+/** pg gives a `bigint` as text, unless the application has told it otherwise. */
+type Int8 = string | number | bigint;
+type RecordRow = Omit<StoredRecord, 'index'> & { position: Int8 };
+type HeadRow = { length: Int8; posted: Int8; inbox: string[] };
+type RunRow = { run_id: string; status: RunStatus; created_at: Int8; updated_at: Int8 };
+
+/** Keeps runs in PostgreSQL. Any number of processes on any number of machines may share it. */
+export class PostgresCheckpointStorage implements CheckpointStorage {
+  readonly #database: Database;
+  #ready: Promise<void> | undefined;
+
+  /** It connects, and makes its tables, at first use. */
+  constructor(poolOrUrl: PostgresPool | string, options: PostgresStorageOptions = {}) {
+    if (typeof poolOrUrl === 'string' ? poolOrUrl === '' : !isPool(poolOrUrl)) {
+      throw invalidOption('The database of PostgresCheckpointStorage', 'a pg.Pool or a URL');
+    }
+    checkOptions('PostgresCheckpointStorage', options, ['timeoutMs']);
+    const { timeoutMs = 10_000 } = options;
+    checkMilliseconds('timeoutMs', timeoutMs);
+    this.#database = new Database(poolOrUrl, timeoutMs);
+  }
+
+  create(run: RunKey, record: StoredRecord, mark: RunMark, lease: Lease): Promise<boolean> {
+    return this.#wins(sql.CREATE, run, ...valuesOf(record, mark), lease.holder, lease.ttlMs);
+  }
+
+  append(run: RunKey, record: StoredRecord, mark: RunMark, holder: string): Promise<boolean> {
+    return this.#wins(sql.APPEND, run, ...valuesOf(record, mark), holder, mark.inboxRead);
+  }
+
+  async read({ workflow, runId }: RunKey, range: RecordRange): Promise<StoredRecord[]> {
+    const { from = 0, to = Infinity, limit } = range;
+    const bounds = [from, to, limit].map((value) => Math.min(value, Number.MAX_SAFE_INTEGER));
+    const rows = await this.#query<RecordRow>(sql.read(range), [workflow, runId, ...bounds]);
+    return rows.map(({ position, ...record }) => ({ index: Number(position), ...record }));
+  }
+
+  async truncate({ workflow, runId }: RunKey, before: number): Promise<void> {
+    await this.#query(sql.TRUNCATE, [workflow, runId, before]);
+  }
+
+  async head({ workflow, runId }: RunKey): Promise<RunHead | undefined> {
+    const [row] = await this.#query<HeadRow>(sql.HEAD, [workflow, runId]);
+    return row && { length: Number(row.length), posted: Number(row.posted), inbox: row.inbox };
+  }
+
+  post(run: RunKey, position: number, text: string): Promise<boolean> {
+    return this.#wins(sql.POST, run, position, text);
+  }
+
+  acquire(run: RunKey, { holder, ttlMs }: Lease, force: boolean): Promise<boolean> {
+    return this.#wins(sql.ACQUIRE, run, holder, ttlMs, force);
+  }
+
+  renew(run: RunKey, { holder, ttlMs }: Lease): Promise<boolean> {
+    return this.#wins(sql.RENEW, run, holder, ttlMs);
+  }
+
+  async release({ workflow, runId }: RunKey, holder: string): Promise<void> {
+    await this.#query(sql.RELEASE, [workflow, runId, holder]);
+  }
+
+  async delete({ workflow, runId }: RunKey): Promise<void> {
+    await this.#query(sql.DELETE, [workflow, runId]);
+  }
+
+  async list(workflow: string, query: RunQuery): Promise<RunSummary[]> {
+    const { after, status, limit } = query;
+    const rows = await this.#query<RunRow>(sql.list(query), [workflow, after, status, limit]);
+    return rows.map((row) => ({
+      runId: row.run_id,
+      status: row.status,
+      createdAt: Number(row.created_at),
+      updatedAt: Number(row.updated_at),
+    }));
+  }
+
+  /** Ends the pool if the store made it. Stop the runs first, with `workflow.runs.shutdown()`. */
+  close(): Promise<void> {
+    return this.#database.close();
+  }
+
+  async #wins(text: string, { workflow, runId }: RunKey, ...values: unknown[]): Promise<boolean> {
+    return (await this.#query(text, [workflow, runId, ...values])).length > 0;
+  }
+
+  async #query<Row>(text: string, values: unknown[]): Promise<Row[]> {
+    await (this.#ready ??= migrate(this.#database).catch((error: unknown) => {
+      this.#ready = undefined;
+      throw error;
+    }));
+    return this.#database.query<Row>(text, values);
+  }
+}
+
+/** A `pg.Client` has `connect` and `on` too, but is one connection and cannot be shared. */
+function isPool(value: Partial<PostgresPool> | undefined): boolean {
+  return (
+    typeof value?.connect === 'function' &&
+    typeof value.on === 'function' &&
+    !('escapeLiteral' in value)
+  );
+}
+
+function valuesOf({ index, checkpoint, snapshot, text }: StoredRecord, mark: RunMark): unknown[] {
+  return [index, checkpoint, snapshot, text, mark.status, mark.due, mark.at];
+}

@@ -1,0 +1,62 @@
+import type { RecordRange, RunQuery } from '../../index';
+
+/*
+ * Each operation is one statement: one round trip, atomic, and with no lock held while the client
+ * thinks. `$1` is always the workflow and `$2` the run's id. A write gives a row if it won.
+ */
+const THE_RUN = 'workflow = $1 AND run_id = $2';
+const ITS_ID = `(SELECT id FROM superstep_runs WHERE ${THE_RUN})`;
+const IS_FREE = '(holder IS NULL OR expires_at <= clock_timestamp())';
+const expiry = (ttlMs: string) => `clock_timestamp() + ${ttlMs} * interval '1 millisecond'`;
+
+const INSERT_RECORD = `INSERT INTO superstep_records (run, position, checkpoint, snapshot, text)
+  SELECT id, $3::bigint, $4::boolean, $5::boolean, $6::text FROM run RETURNING 1`;
+
+export const CREATE = `WITH run AS (
+  INSERT INTO superstep_runs
+    (workflow, run_id, status, due, created_at, updated_at, holder, expires_at)
+  VALUES ($1, $2, $7, $8, $9, $9, $10, ${expiry('$11')})
+  ON CONFLICT (workflow, run_id) DO NOTHING RETURNING id
+) ${INSERT_RECORD}`;
+
+export const APPEND = `WITH run AS (
+  UPDATE superstep_runs SET
+    length = length + 1, status = $7, due = $8, updated_at = $9,
+    inbox = CASE WHEN $11 > inbox_read THEN inbox[$11 - inbox_read + 1:] ELSE inbox END,
+    inbox_read = greatest(inbox_read, least($11, posted))
+  WHERE ${THE_RUN} AND holder = $10 AND length = $3 RETURNING id
+) ${INSERT_RECORD}`;
+
+export const TRUNCATE = `DELETE FROM superstep_records WHERE run = ${ITS_ID} AND position < $3`;
+
+export const HEAD = `SELECT length, posted, inbox FROM superstep_runs WHERE ${THE_RUN}`;
+
+export const POST = `UPDATE superstep_runs SET posted = $3, inbox = array_append(inbox, $4)
+  WHERE ${THE_RUN} AND posted + 1 = $3 RETURNING 1`;
+
+export const ACQUIRE = `UPDATE superstep_runs SET holder = $3, expires_at = ${expiry('$4')}
+  WHERE ${THE_RUN} AND ($5 OR holder = $3 OR ${IS_FREE}) RETURNING 1`;
+
+export const RENEW = `UPDATE superstep_runs SET expires_at = ${expiry('$4')}
+  WHERE ${THE_RUN} AND holder = $3 RETURNING 1`;
+
+export const RELEASE = `UPDATE superstep_runs SET holder = NULL WHERE ${THE_RUN} AND holder = $3`;
+
+export const DELETE = `DELETE FROM superstep_runs WHERE ${THE_RUN}`;
+
+export function read({ only, newestFirst }: RecordRange): string {
+  const flag = only === 'checkpoint' ? 'checkpoint' : only === 'snapshot' ? 'snapshot' : 'true';
+  return `SELECT position, checkpoint, snapshot, text FROM superstep_records
+    WHERE run = ${ITS_ID} AND position BETWEEN $3 AND $4 AND ${flag}
+    ORDER BY position ${newestFirst ? 'DESC' : 'ASC'} LIMIT $5`;
+}
+
+/** Here `$2` is the cursor. The planner sees the values, so it drops the tests of those absent. */
+export function list({ abandoned, newestFirst }: RunQuery): string {
+  return `SELECT run_id, status, created_at, updated_at FROM superstep_runs
+    WHERE workflow = $1
+      AND ($2::text IS NULL OR run_id ${newestFirst ? '<' : '>'} $2)
+      AND ($3::text IS NULL OR status = $3)
+      ${abandoned ? `AND (due OR posted > inbox_read) AND ${IS_FREE}` : ''}
+    ORDER BY run_id ${newestFirst ? 'DESC' : 'ASC'} LIMIT $4`;
+}

@@ -1,0 +1,1 @@
+export { SqliteCheckpointStorage, type SqliteStorageOptions } from './sqlite-storage';
