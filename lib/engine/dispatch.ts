@@ -1,6 +1,7 @@
 import type { NewBatch, Routing } from './change';
 import { entryOf, type Dispatch, type Flow, type Value } from './flow';
 import { firingJoins } from './joins';
+import { finishedBatches } from './maps';
 import type { Topology } from './topology';
 
 /** A decision that needed users' types and conditions: this sent message goes there. */
@@ -18,7 +19,7 @@ export type Route = { readonly message: number; readonly to: string } & (
 /** Whether there is a superstep to run. If not, the flow is at rest. */
 export function hasWork(topology: Topology, flow: Flow): boolean {
   if (flow.messages.length > 0 || flow.superstep) return true;
-  for (const { missing } of flow.batches.values()) if (missing === 0) return true;
+  if (flow.batches.size > 0 && finishedBatches(flow).length > 0) return true;
   return flow.joins.size > 0 && firingJoins(topology, flow).length > 0;
 }
 
@@ -41,8 +42,8 @@ export function dispatch(topology: Topology, flow: Flow, routes: readonly Route[
     }
   }
   addOutsideMessages(flow, deliveries);
-  for (const [batch, { missing, target }] of flow.batches) {
-    if (missing === 0) deliveries.push({ to: target, batch });
+  if (flow.batches.size > 0) {
+    for (const [batch, { target }] of finishedBatches(flow)) deliveries.push({ to: target, batch });
   }
   if (arrivals || flow.joins.size > 0) {
     for (const { target, arrived } of firingJoins(topology, flow, arrivals, deliveries)) {

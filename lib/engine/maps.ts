@@ -1,5 +1,5 @@
 import { quote } from '../errors/phrases';
-import { entryOf, type Flow, type Outcome, type Slot } from './flow';
+import { entryOf, type Batch, type Flow, type Outcome, type Slot } from './flow';
 
 export function fillSlot(flow: Flow, [id, index]: Slot, outcome: Outcome): void {
   const batch = flow.batches.get(id)!;
@@ -41,9 +41,7 @@ export function miscountedElements(flow: Flow): MiscountedElement[] {
   let waiting: Set<string> | undefined;
   for (const [key, indexes] of groups) {
     const { slot, dispatch } = deliveries[indexes[0]!]!;
-    const batch = flow.batches.get(slot![0]);
-    // A list that has moved on had a result for every element.
-    let results = !batch || batch.outcomes[slot![1]] ? 1 : 0;
+    let results = flow.batches.get(slot![0])!.outcomes[slot![1]] ? 1 : 0;
     let settled = false;
     let asks = false;
     for (const index of indexes) {
@@ -54,7 +52,8 @@ export function miscountedElements(flow: Flow): MiscountedElement[] {
       settled ||= error !== undefined;
     }
     if (settled || results === 1) continue;
-    if (results === 0 && (asks || (waiting ??= waitingSlots(flow)).has(key))) continue;
+    if (results === 0 && (asks || (waiting ??= new Set(waitingSlots(flow).map(String))).has(key)))
+      continue;
     const message =
       `The map worker ${quote(dispatch.to)} sent ${results} results for element ${slot![1]}. ` +
       'It must send exactly one; a sub-workflow must yield exactly one output.';
@@ -63,7 +62,15 @@ export function miscountedElements(flow: Flow): MiscountedElement[] {
   return found;
 }
 
-function waitingSlots({ requests, messages }: Flow): Set<string> {
+/** The maps whose elements all have an outcome, and wait for no answer that could change it. */
+export function finishedBatches(flow: Flow): [id: string, batch: Batch][] {
+  const filled = [...flow.batches].filter(([, { missing }]) => missing === 0);
+  if (filled.length === 0) return filled;
+  const waiting = new Set(waitingSlots(flow).map(([id]) => id));
+  return filled.filter(([id]) => !waiting.has(id));
+}
+
+function waitingSlots({ requests, messages }: Flow): Slot[] {
   const answered = messages.flatMap((one) => (one.kind === 'answer' ? [one.request] : []));
-  return new Set([...requests.values(), ...answered].map(({ slot }) => String(slot)));
+  return [...requests.values(), ...answered].flatMap(({ slot }) => (slot ? [slot] : []));
 }

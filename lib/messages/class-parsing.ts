@@ -30,7 +30,7 @@ function instantiate(type: Class, plain: object): object {
   return instance;
 }
 
-/** class-transformer hands back a typed array empty, and a `Set` as a list. */
+/** class-transformer hands back a typed array or a `Map` without its content, and a `Set` as a list. */
 function restoreCollections(source: object, result: object): void {
   const copies = result as Record<string, unknown>;
   for (const [key, original] of Object.entries(source) as [string, unknown][]) {
@@ -39,7 +39,7 @@ function restoreCollections(source: object, result: object): void {
     const kind = objectKind(original);
     if (isPlainObject(original) || kind === 'Array') restoreCollections(original, copy);
     else if (kind === 'Set' && Array.isArray(copy)) copies[key] = new Set(copy);
-    else if (['bytes', 'RegExp'].includes(kind) && objectKind(copy) === kind)
+    else if (['bytes', 'RegExp', 'Map'].includes(kind) && objectKind(copy) === kind)
       copies[key] = original;
   }
 }

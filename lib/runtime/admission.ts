@@ -22,7 +22,6 @@ export async function admitInput(host: Host, input: unknown, runId?: string): Pr
     const message = `The input for ${quote(to)} was refused: ${describeIssues(admitted.issues)}.`;
     throw new SuperstepError('INVALID_INPUT', message, { ...admitted, runId, executorId: to });
   }
-  // A sub-workflow at the start is handed the parsed value as any other message.
   return {
     op: 'input',
     to,

@@ -12,7 +12,7 @@ import { SuperstepError } from '../errors/superstep-error';
 import { INTERNAL_SOURCE_ID } from '../executors/executor';
 import type { Codec } from '../messages/codec';
 import type { Host } from './host';
-import { readValue, viewRequest, type PendingRequest } from './views';
+import { readState, viewRequest, type PendingRequest } from './views';
 
 export interface CheckpointSummary {
   readonly checkpointId: string;
@@ -86,9 +86,7 @@ export class Checkpoints {
     return {
       ...summaryOf(runId, record),
       messages: flow.messages.map((message) => viewMessage(codec, message)),
-      state: Object.fromEntries(
-        Array.from(flow.state.keys(), (key) => [key, readValue(codec, [flow.state], key)]),
-      ),
+      state: readState(codec, flow.state),
       pendingRequests: Array.from(flow.requests.values(), (one) => viewRequest(codec, one)),
       joins: waitingJoins(topologyOf(run.shape), flow).map(({ target, arrived, missing }) => ({
         targetId: target,

@@ -21,7 +21,8 @@ export async function runChild(attempt: Attempt): Promise<void> {
   if (isNew) parent.record({ op: 'spawn', child, node: node.id });
   const scope = parent.child(node, child, attempt.halt);
   const { flow, topology, session } = scope;
-  if (isNew) scope.record({ op: 'input', to: scope.plan.start.id, value: input });
+  if (isNew)
+    scope.record({ op: 'input', to: scope.plan.start.id, value: input, handler: task.parsedBy });
   const answers = (task.answers ?? []).filter(({ request }) => flow.requests.has(request.id));
   if (answers.length > 0) {
     scope.record({

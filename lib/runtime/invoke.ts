@@ -34,7 +34,7 @@ export function invokeHandler(attempt: Attempt): MaybeAsync<unknown> {
 
 function call(attempt: Attempt, handler: MessageHandler, message: unknown): unknown {
   const ctx = new HandlerContext(attempt, handler);
-  if (!handler.validate || attempt.task.isParsed) return handler.invoke(message, ctx);
+  if (!handler.validate || attempt.task.parsedBy) return handler.invoke(message, ctx);
   return parse(handler.accepts, message).then((parsed) => {
     if (parsed.ok) return handler.invoke(parsed.value, ctx);
     const { issues } = parsed;

@@ -49,7 +49,7 @@ export async function runDelivery(task: Task): Promise<Effects> {
       }
       task.announce('executor_failed', number, data);
       const { slot } = task.delivery;
-      if (!slot || !scope.flow.batches.get(slot[0])?.collect) throw error;
+      if (!slot || !scope.flow.batches.get(slot[0])!.collect) throw error;
       return timed({ ms: 0, error: data, child: node.child && childIdOf(task) }, started, number);
     }
   }

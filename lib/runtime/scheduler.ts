@@ -63,7 +63,7 @@ function checkMapResults(scope: Scope): void {
   if (!flow.superstep!.deliveries.some(({ slot }) => slot)) return;
   const code = 'EXECUTOR_FAILED';
   const miscounted = miscountedElements(flow);
-  const fatal = miscounted.filter(({ slot }) => !flow.batches.get(slot[0])?.collect);
+  const fatal = miscounted.filter(({ slot }) => !flow.batches.get(slot[0])!.collect);
   if (fatal[0]) {
     scope.record({ op: 'discard', deliveries: fatal.flatMap(({ deliveries }) => deliveries) });
     throw scope.failure({ code, message: fatal[0].message, executorId: fatal[0].worker });

@@ -58,11 +58,11 @@ export class Task {
       : undefined;
   }
 
-  /** Whether it is a run's input, which was parsed when it came in. */
-  get isParsed(): boolean {
+  /** For a run's input, the handler that parsed it when it came in. */
+  get parsedBy(): string | undefined {
     const { dispatch } = this.delivery;
-    if (!('handler' in dispatch)) return false;
-    return dispatch.handler !== undefined && this.messages[dispatch.message]!.kind === 'input';
+    const isInput = 'handler' in dispatch && this.messages[dispatch.message]!.kind === 'input';
+    return isInput ? dispatch.handler : undefined;
   }
 
   get sourceIds(): string[] {

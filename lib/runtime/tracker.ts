@@ -33,8 +33,13 @@ export class Tracker {
     (call.watchers ??= new Set()).add(watcher);
     try {
       await this.halt.race(call.begun());
-      const stored = await this.catchUp(call.journal?.run);
-      if (this.isDone(stored) && this.reader) return stored;
+      // The log is read only up to where the call's own events begin, to keep live ones in order.
+      const first = held.find((event) => 'seq' in event)?.seq;
+      const stored = await this.catchUp(
+        call.journal?.run,
+        first ? first - 1 : call.journal?.savedSeq,
+      );
+      if (this.reader && this.isDone(stored)) return stored;
       for (const event of held) this.forward(event);
       held = undefined;
       await this.halt.race(call.ended());
@@ -45,17 +50,20 @@ export class Tracker {
   }
 
   /** `live` serves when there is no log, since a run is then forgotten as soon as it ends. */
-  async catchUp(live?: Run): Promise<Run> {
+  async catchUp(live?: Run, lastSeq = Infinity): Promise<Run> {
     const { store } = this.host;
     const reader = (this.reader ??= await store.readerBefore(this.runId, this.seq));
-    if (!reader) return this.fillGap(live ?? (await store.peek(this.runId)).run, Date.now());
-    for await (const saved of reader.advance()) {
-      this.halt.check();
-      if (saved.facts[0]) this.fillGap(reader.run, saved.at, saved.facts[0].seq);
-      this.forwardSaved(saved);
-      if (this.isDone(reader.run)) break;
+    if (reader && reader.run.seq < lastSeq) {
+      for await (const saved of reader.advance()) {
+        this.halt.check();
+        if (saved.facts[0]) this.fillGap(reader.run, saved.at, saved.facts[0].seq - 1);
+        this.forwardSaved(saved);
+        if (this.isDone(reader.run) || reader.run.seq >= lastSeq) break;
+      }
     }
-    return this.fillGap(reader.run, reader.at);
+    const run = reader?.run ?? live ?? (await store.peek(this.runId)).run;
+    this.fillGap(run, reader?.at ?? Date.now(), Math.min(run.seq, lastSeq));
+    return run;
   }
 
   /** Polls often while a run moves, and seldom while it does not. */
@@ -65,15 +73,11 @@ export class Tracker {
   }
 
   /** Events that no log holds, or holds any more, are told from the run's value. */
-  private fillGap(run: Run, at: number, before = run.seq + 1): Run {
-    if (before <= this.seq + 1) return run;
-    this.forwardSaved({
-      facts: recap(run, this.seq).filter(({ seq }) => seq < before),
-      index: 0,
-      at,
-    });
-    this.seq = before - 1;
-    return run;
+  private fillGap(run: Run, at: number, lastSeq: number): void {
+    if (lastSeq <= this.seq) return;
+    const facts = recap(run, this.seq).filter(({ seq }) => seq <= lastSeq);
+    this.forwardSaved({ facts, index: 0, at });
+    this.seq = lastSeq;
   }
 
   private forwardSaved(saved: Saved): void {

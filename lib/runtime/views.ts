@@ -30,3 +30,12 @@ export function readValue(
   for (const items of lists) for (const item of items) list.push(codec.decode(item));
   return list;
 }
+
+export function readState(
+  codec: Codec,
+  cells: ReadonlyMap<string, Write>,
+): Record<string, unknown> {
+  return Object.fromEntries(
+    Array.from(cells.keys(), (key) => [key, readValue(codec, [cells], key)]),
+  );
+}

@@ -1,0 +1,79 @@
+import { execFileSync, execSync } from 'node:child_process';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { tempFolder } from './support/helpers';
+import { root } from './support/type-check';
+
+/* The packed package, unpacked outside the checkout with only its declared dependencies. */
+
+const project = tempFolder();
+const installed = join(project, 'node_modules', 'superstep');
+const node = (...args) =>
+  execFileSync(process.execPath, args, { cwd: project, encoding: 'utf8' }).trim();
+let manifest;
+let packed;
+
+beforeAll(() => {
+  const report = execSync(
+    `npm pack --json --foreground-scripts=false --pack-destination "${project}"`,
+    { cwd: root, encoding: 'utf8' },
+  );
+  [packed] = JSON.parse(report);
+  mkdirSync(installed, { recursive: true });
+  execFileSync('tar', ['-xzf', packed.filename, '--strip-components=1', '-C', installed], {
+    cwd: project,
+  });
+  manifest = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
+  for (const name of Object.keys(manifest.dependencies)) {
+    symlinkSync(join(root, 'node_modules', name), join(project, 'node_modules', name), 'junction');
+  }
+});
+
+it('holds every file that its exports map names, and no sources or tests', () => {
+  const files = packed.files.map(({ path }) => path);
+  const targets = Object.values(manifest.exports).flatMap((one) =>
+    typeof one === 'string' ? one : Object.values(one),
+  );
+  expect(files).toEqual(expect.arrayContaining(targets.map((target) => target.slice(2))));
+  expect(files.filter((path) => !path.startsWith('dist/')).sort()).toEqual([
+    'LICENSE',
+    'README.md',
+    'package.json',
+  ]);
+});
+
+it('gives `import` and `require` the same classes, and runs a workflow on disk', () => {
+  const program = `
+    import { createRequire } from 'node:module';
+    import { executor, FileCheckpointStorage, WorkflowBuilder } from 'superstep';
+    const echo = executor('echo', { input: String }, (text, ctx) => ctx.yieldOutput(text));
+    const workflow = new WorkflowBuilder({ name: 'w', startExecutor: echo })
+      .withCheckpointing(new FileCheckpointStorage('runs')).build();
+    const { runId } = await workflow.run('packed');
+    const same = createRequire(import.meta.url)('superstep').WorkflowBuilder === WorkflowBuilder;
+    console.log(same, ...(await workflow.runs.get(runId)).getOutputs());`;
+  expect(node('--input-type=module', '--eval', program)).toBe('true packed');
+});
+
+it('loads only rxjs and reflect-metadata on import', () => {
+  const loaded = JSON.parse(
+    node('--print', `require('superstep'); JSON.stringify(Object.keys(require.cache))`),
+  );
+  const packages = new Set(loaded.map((path) => /.*node_modules[\\/]([^\\/]+)/.exec(path)[1]));
+  expect([...packages].sort()).toEqual(['reflect-metadata', 'rxjs', 'superstep']);
+});
+
+it('has types that compile without help, and hold no `any`', () => {
+  const entries = Object.keys(manifest.exports).filter((entry) => !entry.endsWith('.json'));
+  const imports = entries.map(
+    (entry, index) => `export * as entry${index} from 'superstep${entry.slice(1)}';`,
+  );
+  writeFileSync(join(project, 'use.mts'), imports.join('\n'));
+  const flags = ['--noEmit', '--strict', '--module', 'node20', '--listFiles', 'use.mts'];
+  const files = node(require.resolve('typescript/bin/tsc'), ...flags).split(/\r?\n/);
+  const declarations = files
+    .filter((path) => path.includes('/superstep/dist/'))
+    .map((path) => readFileSync(path, 'utf8'));
+  expect(declarations.length).toBeGreaterThan(entries.length);
+  expect(declarations.join('').replace(/\/\*[^]*?\*\//g, '')).not.toMatch(/\bany\b/);
+});
