@@ -1,0 +1,53 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+
+/** One item of the file. Nothing here is checked yet: the workflow does that. */
+export interface Entry {
+  readonly runId: string;
+  readonly claim: unknown;
+  /** What the approver said, for when there is no terminal to ask at. */
+  readonly answer?: unknown;
+}
+
+export class UsageError extends Error {}
+
+const CAUSES: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a directory',
+  EACCES: 'permission is denied',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8',
+};
+
+export function readClaims(file: string): Entry[] {
+  const firstWithId = new Map<unknown, number>();
+  return readList(file).map((item, index) => {
+    // From the content, so that the next start finds the run again and an edited claim does not.
+    const hash = createHash('sha256').update(JSON.stringify([file, item]));
+    if (!isObject(item)) return { runId: hash.digest('hex'), claim: item };
+
+    const { answer, ...fields } = item;
+    const duplicateOf = firstWithId.get(fields.id);
+    if (duplicateOf) hash.update('duplicate');
+    else if (fields.id) firstWithId.set(fields.id, index + 1);
+    return { runId: hash.digest('hex'), claim: { ...fields, duplicateOf }, answer };
+  });
+}
+
+function readList(file: string): unknown[] {
+  const unusable = (cause: string) => new UsageError(`Cannot use ${file}: ${cause}.`);
+  let content: unknown;
+  try {
+    content = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)));
+  } catch (error) {
+    if (error instanceof SyntaxError) throw unusable(`it is not valid JSON (${error.message})`);
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    throw unusable(CAUSES[code] ?? message);
+  }
+  if (!Array.isArray(content)) throw unusable('it must hold a list of claims, as in [{ … }]');
+  if (content.length === 0) throw unusable('its list holds no claims');
+  return content;
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
