@@ -1,0 +1,37 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { tempFolder } from '../support/helpers';
+import { compileInto, root, startNode, tsNode } from './processes';
+
+const samples = readdirSync(join(root, 'samples')).filter((name) => /^\d+-.*\.ts$/.test(name));
+const expectedFileOf = (sample) => sample.replace(/\.ts$/, '.txt');
+
+let compiled;
+beforeAll(() => {
+  compiled = compileInto(tempFolder());
+});
+
+async function check(sample, args) {
+  const stdout = readFileSync(join(__dirname, 'expected', expectedFileOf(sample)), 'utf8');
+  const temp = tempFolder();
+
+  const result = await startNode(args, { TMPDIR: temp, TEMP: temp }).ended;
+
+  expect(result).toEqual({ code: 0, stdout, stderr: '' });
+  expect(readdirSync(temp).filter((name) => !name.includes('compile-cache'))).toEqual([]);
+}
+
+test.each(samples)('%s prints what it should and leaves no file behind', (sample) =>
+  check(sample, [join(compiled, sample.replace(/\.ts$/, '.js'))]),
+);
+
+// One needs ts-node to emit parameter types, the other to reach its forked child.
+test.each(['01-hello.ts', '14-crash-recovery.ts'])('%s runs under ts-node', (sample) =>
+  check(sample, [tsNode, join('samples', sample)]),
+);
+
+test('every sample has an expected output and a row in the table', () => {
+  expect(readdirSync(join(__dirname, 'expected'))).toEqual(samples.map(expectedFileOf));
+  const table = readFileSync(join(root, 'samples/README.md'), 'utf8');
+  expect(samples.filter((sample) => !table.includes(`](${sample})`))).toEqual([]);
+});
