@@ -5,6 +5,9 @@ import type { PostgresClient, PostgresPool } from './pool';
 /** How a lost race shows where transactions are stricter than READ COMMITTED by default. */
 const SERIALIZATION_FAILURE = '40001';
 
+/** The time limit is counted in ticks, so a pause of this process costs one and fails nothing. */
+const TICKS = 10;
+
 const guardedPools = new WeakSet<PostgresPool>();
 
 /** An `error` event that nobody hears ends the process. The query that it hits fails anyway. */
@@ -14,8 +17,6 @@ function ignore(): void {}
 export class Database {
   private readonly pool: PostgresPool;
   private readonly ownPool: Pool | undefined;
-  private readonly underWay = new Set<Promise<unknown>>();
-  private closing: Promise<void> | undefined;
 
   constructor(
     poolOrUrl: PostgresPool | string,
@@ -28,25 +29,22 @@ export class Database {
   }
 
   async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
-    if (this.closing) throw new Error('this PostgresCheckpointStorage was closed');
     let timer: NodeJS.Timeout | undefined;
     const deadline = new Promise<never>((_, reject) => {
-      const fail = () => reject(new Error(`PostgreSQL did not answer within ${this.timeoutMs} ms`));
-      timer = setTimeout(fail, this.timeoutMs);
+      let left = TICKS;
+      timer = setInterval(() => {
+        if (--left === 0) reject(new Error(`PostgreSQL did not answer in ${this.timeoutMs} ms`));
+      }, this.timeoutMs / TICKS);
     });
-    const rows = this.send(text, values, deadline);
-    this.underWay.add(rows);
     try {
-      return (await rows) as Row[];
+      return (await this.send(text, values, deadline)) as Row[];
     } finally {
-      clearTimeout(timer);
-      this.underWay.delete(rows);
+      clearInterval(timer);
     }
   }
 
-  /** Waits for the queries first, since a pool that ends never serves those in its queue. */
-  close(): Promise<void> {
-    return (this.closing ??= Promise.allSettled(this.underWay).then(() => this.ownPool?.end()));
+  async close(): Promise<void> {
+    await this.ownPool?.end();
   }
 
   private async send(text: string, values: unknown[] | undefined, deadline: Promise<never>) {
@@ -70,12 +68,18 @@ export class Database {
   }
 
   private async connect(deadline: Promise<never>): Promise<PostgresClient> {
-    const connecting = this.pool.connect();
-    try {
-      return await Promise.race([deadline, connecting]);
-    } catch (error) {
-      connecting.then((late) => late.release(), ignore);
-      throw error;
+    for (;;) {
+      const began = performance.now();
+      const connecting = this.pool.connect();
+      let hasFailed = false;
+      connecting.catch(() => (hasFailed = true));
+      try {
+        return await Promise.race([deadline, connecting]);
+      } catch (error) {
+        connecting.then((late) => late.release(), ignore);
+        // The pool's own limit goes by the clock, so a pause of this process sets it off.
+        if (!hasFailed || performance.now() - began < this.timeoutMs) throw error;
+      }
     }
   }
 }
@@ -86,7 +90,8 @@ function poolFor(url: string, timeoutMs: number): Pool {
   const pg = loadPeer('superstep/postgres', 'pg', 8, load);
   return new pg.Pool({
     connectionString: url,
-    connectionTimeoutMillis: timeoutMs,
+    // Later than the store's own limit. It only frees the place of a connection that hangs.
+    connectionTimeoutMillis: Math.min(timeoutMs * 1.5, 2 ** 31 - 1),
     fallback_application_name: 'superstep',
     allowExitOnIdle: true,
   });

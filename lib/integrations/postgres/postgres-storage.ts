@@ -30,7 +30,9 @@ type RunRow = { run_id: string; status: RunStatus; created_at: Int8; updated_at:
 /** Keeps runs in PostgreSQL. Any number of processes on any number of machines may share it. */
 export class PostgresCheckpointStorage implements CheckpointStorage {
   readonly #database: Database;
+  readonly #underWay = new Set<Promise<unknown>>();
   #ready: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
 
   /** It connects, and makes its tables, at first use. */
   constructor(poolOrUrl: PostgresPool | string, options: PostgresStorageOptions = {}) {
@@ -100,7 +102,10 @@ export class PostgresCheckpointStorage implements CheckpointStorage {
 
   /** Ends the pool if the store made it. Stop the runs first, with `workflow.runs.shutdown()`. */
   close(): Promise<void> {
-    return this.#database.close();
+    // A pool that ends never serves the queries in its queue, so they go first.
+    return (this.#closing ??= Promise.allSettled(this.#underWay).then(() =>
+      this.#database.close(),
+    ));
   }
 
   async #wins(text: string, { workflow, runId }: RunKey, ...values: unknown[]): Promise<boolean> {
@@ -108,11 +113,14 @@ export class PostgresCheckpointStorage implements CheckpointStorage {
   }
 
   async #query<Row>(text: string, values: unknown[]): Promise<Row[]> {
-    await (this.#ready ??= migrate(this.#database).catch((error: unknown) => {
+    if (this.#closing) throw new Error('this PostgresCheckpointStorage was closed');
+    this.#ready ??= migrate(this.#database).catch((error: unknown) => {
       this.#ready = undefined;
       throw error;
-    }));
-    return this.#database.query<Row>(text, values);
+    });
+    const rows = this.#ready.then(() => this.#database.query<Row>(text, values));
+    this.#underWay.add(rows);
+    return rows.finally(() => this.#underWay.delete(rows));
   }
 }
 
