@@ -1,0 +1,126 @@
+import assert from 'node:assert/strict';
+import type { CheckpointStorage } from '../../index';
+import { ALL, live, mark, OWNER, record, same, type Fixture, type Rules } from './fixture';
+
+const RIVALS = 8;
+/** A faulty store can win one race by luck. */
+const ROUNDS = 10;
+
+/** Starts all rivals at once, on both views, and gives the name of the only winner. */
+async function winnerOf(
+  { store, other }: Fixture,
+  attempt: (storage: CheckpointStorage, name: string) => Promise<boolean>,
+): Promise<string> {
+  const names = Array.from({ length: RIVALS }, (_, at) => `rival ${at}`);
+  const won = await Promise.all(names.map((name, at) => attempt(at % 2 ? store : other, name)));
+  const winners = names.filter((_, at) => won[at]);
+  assert.equal(winners.length, 1, `One call must win, but ${winners.length} did.`);
+  return winners[0]!;
+}
+
+async function inRounds(play: (round: number) => Promise<void>): Promise<void> {
+  for (let round = 1; round <= ROUNDS; round++) await play(round);
+}
+
+export const raceRules: Rules = {
+  async 'one create wins, with its record and its lease'(f) {
+    await inRounds(async (round) => {
+      const run = f.key(`run ${round}`);
+      const text = await winnerOf(f, (storage, name) =>
+        storage.create(run, record(0, { text: name }), mark(), live(name)),
+      );
+      same(await f.other.read(run, { limit: ALL }), [record(0, { text })]);
+      same(await f.store.renew(run, live(text)), true);
+    });
+  },
+
+  async 'one append wins each index'(f) {
+    await f.create();
+    await inRounds(async (index) => {
+      const next = (text: string) =>
+        record(index, { text, snapshot: index % 3 === 0, checkpoint: /[0-3]/.test(text) });
+      const text = await winnerOf(f, (storage, name) =>
+        storage.append(f.run, next(name), mark(), OWNER),
+      );
+      same(await f.other.read(f.run, { from: index, limit: ALL }), [next(text)]);
+    });
+  },
+
+  async 'one post wins each position'(f) {
+    await f.create();
+    const inbox: string[] = [];
+    await inRounds(async (position) => {
+      inbox.push(await winnerOf(f, (storage, name) => storage.post(f.run, position, name)));
+    });
+    same(await f.other.head(f.run), { length: 1, posted: ROUNDS, inbox });
+  },
+
+  async 'one acquire wins a free run'(f) {
+    await f.create();
+    let holder = OWNER;
+    await inRounds(async () => {
+      await f.store.release(f.run, holder);
+      holder = await winnerOf(f, (storage, name) => storage.acquire(f.run, live(name), false));
+      same(await f.other.renew(f.run, live(holder)), true);
+    });
+  },
+
+  async 'no append lands after a takeover has returned'(f) {
+    await inRounds(async (round) => {
+      const run = f.key(`run ${round}`);
+      await f.create(run);
+      const [appended, seen] = await Promise.all([
+        f.store.append(run, record(1), mark(), OWNER),
+        f.other.acquire(run, live('rival'), true).then(() => f.other.head(run)),
+      ]);
+      same(seen?.length, appended ? 2 : 1);
+      same(await f.store.renew(run, live(OWNER)), false);
+    });
+  },
+
+  async 'a post that meets an append is kept, and head is never half of either'(f) {
+    await f.create();
+    await f.other.post(f.run, 1, 'entry 1');
+    await inRounds(async (round) => {
+      const [appended, posted, during] = await Promise.all([
+        f.store.append(f.run, record(round), mark({ inboxRead: round }), OWNER),
+        f.other.post(f.run, round + 1, `entry ${round + 1}`),
+        f.other.head(f.run),
+      ]);
+      same([appended, posted], [true, true]);
+      // Record N reads entry N, so the first unread entry follows from the length.
+      const unread = [round, round + 1].filter((n) => n >= during!.length && n <= during!.posted);
+      same(
+        during!.inbox,
+        unread.map((n) => `entry ${n}`),
+      );
+      same((await f.store.head(f.run))?.inbox, [`entry ${round + 1}`]);
+    });
+  },
+
+  async 'a delete that meets writes leaves nothing'(f) {
+    await inRounds(async () => {
+      await f.create();
+      same(await f.indexes(), [0]);
+      same(await f.other.head(f.run), { length: 1, posted: 0, inbox: [] });
+      await Promise.all([
+        f.store.append(f.run, record(1), mark(), OWNER),
+        f.other.delete(f.run),
+        f.store.post(f.run, 1, 'entry'),
+      ]);
+      same(await f.store.head(f.run), undefined);
+      same(await f.indexes(), []);
+    });
+  },
+
+  async 'runs that write at once do not disturb each other'(f) {
+    const write = async (runId: string) => {
+      const run = f.key(runId);
+      const records = [1, 2, 3, 4].map((index) => record(index, { text: `${runId} ${index}` }));
+      await f.create(run);
+      for (const next of records) await f.append(next, mark(), run);
+      same(await f.other.read(run, { from: 1, limit: ALL }), records);
+    };
+    await Promise.all(Array.from({ length: 25 }, (_, at) => write(`run ${at}`)));
+  },
+};

@@ -1,0 +1,147 @@
+import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import Database from 'better-sqlite3';
+import { SqliteCheckpointStorage } from 'superstep/sqlite';
+import { chain, failureOf, node, output, tempFolder, thrownBy } from '../support/helpers';
+
+const run = { workflow: 'test', runId: 'run' };
+const mark = { status: 'IN_PROGRESS', due: true, inboxRead: 0, at: 1 };
+const lease = { holder: 'me', ttlMs: 1000 };
+
+let path, opened;
+beforeEach(() => {
+  path = join(tempFolder(), 'folder', 'runs.db');
+  opened = [];
+});
+afterEach(async () => {
+  jest.restoreAllMocks();
+  for (const one of opened) await one.close();
+});
+
+const closedLater = (one) => (opened.push(one), one);
+const open = (options) => closedLater(new SqliteCheckpointStorage(path, options));
+const direct = () => closedLater(new Database(path));
+const workflowOn = (storage) => chain([output()]).withCheckpointing(storage).build();
+
+async function fill(storage, count, text) {
+  await storage.create(run, { index: 0, text, checkpoint: true, snapshot: true }, mark, lease);
+  for (let index = 1; index < count; index++) {
+    await storage.append(run, { index, text, checkpoint: true, snapshot: false }, mark, 'me');
+  }
+}
+
+test('2,000 records of 1,400 bytes take at most 3.3 MB, in one file after close', async () => {
+  const storage = open({ synchronous: 'NORMAL' });
+  await fill(storage, 2000, 'x'.repeat(1400));
+  expect((await storage.head(run)).length).toBe(2000);
+  await storage.close();
+  expect(readdirSync(dirname(path))).toEqual(['runs.db']);
+  expect(statSync(path).size).toBeLessThanOrEqual(3_300_000);
+});
+
+test('no read or list scans a table or sorts', async () => {
+  const storage = open();
+  await fill(storage, 3, 'text');
+  const prepare = jest.spyOn(Database.prototype, 'prepare');
+  for (const newestFirst of [false, true]) {
+    for (const only of [undefined, 'checkpoint', 'snapshot']) {
+      await storage.read(run, { only, newestFirst, limit: 1 });
+    }
+    for (const filter of [{}, { status: 'IDLE' }, { abandoned: true }]) {
+      await storage.list('test', { ...filter, after: 'a', newestFirst, limit: 1 });
+    }
+  }
+  const queries = prepare.mock.calls.map(([sql]) => sql).filter((sql) => sql.includes('LIMIT'));
+  expect(queries).toHaveLength(12);
+  const database = direct();
+  for (const sql of queries) {
+    const plan = database.prepare(`EXPLAIN QUERY PLAN ${sql.replace(/@\w+/g, '1')}`).all();
+    expect(plan.map(({ detail }) => detail).join('\n')).not.toMatch(/SCAN|TEMP B-TREE/);
+  }
+});
+
+test.each([
+  [undefined, 2],
+  ['NORMAL', 1],
+])('with synchronous %s, the level is %i also after a lease', async (synchronous, level) => {
+  const pragma = jest.spyOn(Database.prototype, 'pragma');
+  await workflowOn(open({ synchronous })).run('a');
+  const [database] = pragma.mock.contexts;
+  expect(database.pragma('synchronous', { simple: true })).toBe(level);
+  expect(database.pragma('journal_mode', { simple: true })).toBe('wal');
+});
+
+test('a database that is full fails the run, and it resumes on the same connection', async () => {
+  const pragma = jest.spyOn(Database.prototype, 'pragma');
+  const inflate = node('inflate', (size, ctx) => ctx.yieldOutput('x'.repeat(size)));
+  const workflow = chain([inflate]).withCheckpointing(open()).build();
+  await workflow.run(1);
+  const [database] = pragma.mock.contexts;
+  database.pragma('max_page_count = 100');
+  const failure = await failureOf(workflow.run(500_000, { runId: 'run' }));
+  expect(failure).toMatchObject({ code: 'STORAGE_FAILED', cause: { code: 'SQLITE_FULL' } });
+  expect((await workflow.runs.get('run')).status).toBe('FAILED');
+  database.pragma('max_page_count = 100000');
+  const outputs = (await workflow.resume({ runId: 'run' })).getOutputs();
+  expect(outputs.map(({ length }) => length)).toEqual([500_000]);
+});
+
+test("it shares a database with the application's own tables", async () => {
+  path = join(tempFolder(), 'app.db');
+  const database = direct();
+  database.exec('CREATE TABLE runs (id); INSERT INTO runs VALUES (1); PRAGMA user_version = 7');
+  expect((await workflowOn(open()).run('a')).getOutputs()).toEqual(['a']);
+  const foreign = "SELECT name FROM sqlite_schema WHERE tbl_name NOT LIKE 'superstep%'";
+  expect(database.prepare(foreign).pluck().all()).toEqual(['runs']);
+  expect(database.pragma('user_version', { simple: true })).toBe(7);
+});
+
+test('tables of a newer version are refused by name', async () => {
+  await workflowOn(open()).run('a');
+  direct().exec('INSERT INTO superstep_schema VALUES (99)');
+  const failure = await failureOf(workflowOn(open()).run('a'));
+  expect(failure.code).toBe('CHECKPOINT_CORRUPT');
+  expect(failure.message).toMatch(/runs\.db have version 99.*up to version 1\. Upgrade/);
+});
+
+test('a lost last record is an error, not a step back', async () => {
+  const workflow = workflowOn(open());
+  await workflow.run('a', { runId: 'run' });
+  direct().exec('DELETE FROM superstep_records WHERE position > 0');
+  expect((await failureOf(workflow.runs.get('run'))).code).toBe('CHECKPOINT_CORRUPT');
+});
+
+test('set-up is tried again after it failed', async () => {
+  path = join(tempFolder(), 'runs.db');
+  writeFileSync(path, 'not a database'.repeat(100));
+  const workflow = workflowOn(open());
+  expect((await failureOf(workflow.run('a'))).code).toBe('STORAGE_FAILED');
+  rmSync(path);
+  expect((await workflow.run('a')).status).toBe('IDLE');
+});
+
+test('a lock that outlasts busyTimeoutMs fails the call, and only that one', async () => {
+  const workflow = workflowOn(open({ busyTimeoutMs: 20 }));
+  await workflow.run('a');
+  const rival = direct().exec('BEGIN IMMEDIATE');
+  expect((await failureOf(workflow.run('a'))).code).toBe('STORAGE_FAILED');
+  rival.exec('ROLLBACK');
+  expect((await workflow.run('a')).status).toBe('IDLE');
+});
+
+test('a closed store stays closed', async () => {
+  const storage = open();
+  await storage.close();
+  expect((await failureOf(workflowOn(storage).run('a'))).message).toContain('was closed');
+});
+
+test.each([
+  [''],
+  [undefined],
+  ['runs.db', null],
+  ['runs.db', { synchronous: 'OFF; DROP TABLE x' }],
+  ['runs.db', { busyTimeoutMs: -1 }],
+  ['runs.db', { sync: 'FULL' }],
+])('bad arguments are refused (%#)', (...values) => {
+  expect(thrownBy(() => new SqliteCheckpointStorage(...values)).code).toBe('INVALID_OPTION');
+});
