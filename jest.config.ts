@@ -4,6 +4,8 @@ const config: Config = {
   testEnvironment: 'node',
   roots: ['<rootDir>/spec'],
   testMatch: ['**/*.spec.ts'],
+  // These need more than Node: see `npm run test:services` and `npm run soak`.
+  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/spec/(services|soak)/'],
   modulePathIgnorePatterns: ['<rootDir>/spec/bench/peers'],
   transform: { '\\.ts$': 'ts-jest' },
   moduleNameMapper: {
