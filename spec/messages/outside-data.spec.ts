@@ -1,5 +1,5 @@
 import { Transform, Type } from 'class-transformer';
-import { IsDate, IsPositive, IsString, ValidateNested } from 'class-validator';
+import { IsDate, IsPositive, IsString, ValidateBy, ValidateNested } from 'class-validator';
 import { Executor, Handler, InMemoryCheckpointStorage, ResponseHandler } from 'superstep';
 import { z } from 'zod';
 import { answerAll, chain, collect, failureOf, node } from '../support/helpers';
@@ -107,6 +107,22 @@ describe('input', () => {
       sizes: new Map([['a', 1]]),
     };
     expect({ ...(await through(Upload, content)) }).toStrictEqual(content);
+  });
+
+  it('keeps keys that every object inherits, such as `constructor`', async () => {
+    class Report {}
+    const words = JSON.parse('{"constructor":{"n":1},"toString":2,"__proto__":{"n":3}}');
+    const parsed = await through(Report, { words, constructor: 'ignored' });
+    expect(Object.entries(parsed.words).sort()).toEqual(Object.entries(words).sort());
+    expect(parsed.constructor).toBe(Report);
+  });
+
+  it('is refused when a rule throws', async () => {
+    class Fragile {
+      @ValidateBy({ name: 'json', validator: { validate: JSON.parse } }) text;
+    }
+    const error = await failureOf(through(Fragile, { text: '{' }));
+    expect(error.message).toContain('a validation rule of Fragile threw');
   });
 
   it('is refused clearly when it holds a cycle or a class that needs arguments', async () => {
