@@ -10,7 +10,7 @@ const config: Config = {
   transform: { '\\.ts$': 'ts-jest' },
   moduleNameMapper: {
     '^superstep$': '<rootDir>/lib/index.ts',
-    '^superstep/testing$': '<rootDir>/lib/testing/index.ts',
+    '^superstep/(patterns|testing)$': '<rootDir>/lib/$1/index.ts',
     '^superstep/(.+)$': '<rootDir>/lib/integrations/$1/index.ts',
   },
   // A guard against hangs only: no test asserts on time.

@@ -7,6 +7,22 @@ export {
   WorkflowValidationError,
 } from './errors/validation-errors';
 
+export { AgentResponse, type AgentResponseFields } from './messages/chat/agent-response';
+export {
+  totalUsage,
+  type AgentUpdate,
+  type FinishReason,
+  type ModelCallRecord,
+  type ToolCallRecord,
+  type Usage,
+} from './messages/chat/calls';
+export {
+  ChatMessage,
+  type ChatMessageFields,
+  type ChatRole,
+  type ToolCall,
+} from './messages/chat/chat-message';
+export { Conversation } from './messages/chat/conversation';
 export { Message } from './messages/message-decorator';
 export type { StandardSchema } from './messages/standard-schema';
 export { union, type TypeOf, type TypeToken, type UnionToken } from './messages/type-token';
@@ -66,8 +82,23 @@ export type { Runs } from './runtime/runs';
 export type { ReplayFrom } from './runtime/start';
 export type { PendingRequest } from './runtime/views';
 
+export { AgentExecutor } from './agents/agent-executor';
+export { AgentInput, conversationOf } from './agents/agent-input';
+export type { AgentOptions, HistoryFilter } from './agents/agent-options';
+export { Approval, ToolApprovalRequest } from './agents/approval';
+export type {
+  AgentTool,
+  AgentTools,
+  ChatAgent,
+  ModelReply,
+  ModelRequest,
+  ToolContext,
+} from './agents/chat-agent';
+
 export type { CheckpointOptions, WorkflowOptions } from './workflow/builder-options';
-export type { NodeRef } from './workflow/node-ref';
+export type { NodeRef, Participant } from './workflow/node-ref';
+export { runAlone, type AloneOptions } from './workflow/run-alone';
 export { Case, Default, type SwitchCase } from './workflow/switch-case';
 export { Workflow } from './workflow/workflow';
+export type { WorkflowAgent } from './workflow/workflow-agent';
 export { WorkflowBuilder } from './workflow/workflow-builder';

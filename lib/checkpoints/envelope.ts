@@ -5,6 +5,11 @@ export const FORMAT = 1;
 
 const ENVELOPE = /^\{"format":(\d+),"sum":(\d+),"body":/;
 
+/** Adds a field, given as JSON text, to the text of an object. */
+export function withField(object: string, key: string, json: string | undefined): string {
+  return json === undefined ? object : `${object.slice(0, -1)},"${key}":${json}}`;
+}
+
 /** Wraps JSON text with the format's version and a checksum. The result is JSON too. */
 export function seal(body: string): string {
   return `{"format":${FORMAT},"sum":${crc32(body)},"body":${body}}`;

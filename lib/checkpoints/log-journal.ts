@@ -4,8 +4,9 @@ import type { Run } from '../engine/run';
 import { toSnapshot } from '../engine/snapshot';
 import { quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
-import { seal } from './envelope';
-import { checkpointIdOf, type Inbox, type LogRecord, type Saved } from './record';
+import { ChatTable } from '../messages/chat/chat-table';
+import { seal, withField } from './envelope';
+import type { Inbox, LogRecord, Saved } from './record';
 import { storageFailed, type RunLog } from './run-log';
 import type { Journal } from './run-store';
 import type { Lease, RunMark, StoredRecord } from './storage';
@@ -18,8 +19,9 @@ const HEARTBEAT_MS = 2000;
 export interface LogPosition {
   readonly run: Run;
   readonly position: number;
-  readonly lastCheckpointId: string | undefined;
+  readonly lastCheckpoint: number | string | undefined;
   readonly bytesSinceSnapshot: number;
+  readonly chat: ChatTable;
 }
 
 interface Pending extends Saved {
@@ -33,8 +35,9 @@ export class LogJournal implements Journal {
   onSaved: (saved: Saved) => void = () => {};
   savedSeq: number;
   private position: number;
-  private lastCheckpointId: string | undefined;
+  private lastCheckpoint: number | string | undefined;
   private bytesSinceSnapshot: number;
+  private chat: ChatTable;
   private measureAt = LEAST_BYTES_PER_SNAPSHOT;
   /** For record 0: the run before any change. */
   private origin: string | undefined;
@@ -51,11 +54,10 @@ export class LogJournal implements Journal {
     private readonly keepLast: number | undefined,
     from: LogPosition,
   ) {
-    ({ run: this.run, position: this.position } = from);
-    ({ lastCheckpointId: this.lastCheckpointId, bytesSinceSnapshot: this.bytesSinceSnapshot } =
-      from);
+    ({ run: this.run, position: this.position, chat: this.chat } = from);
+    ({ lastCheckpoint: this.lastCheckpoint, bytesSinceSnapshot: this.bytesSinceSnapshot } = from);
     this.savedSeq = this.run.seq;
-    if (this.position === 0) this.origin = JSON.stringify(toSnapshot(this.run));
+    if (this.position === 0) this.origin = this.chat.stringify(toSnapshot(this.run));
   }
 
   record(change: Change): void {
@@ -114,29 +116,28 @@ export class LogJournal implements Journal {
     const checkpoint = fact && {
       kind: fact.kind,
       iteration: fact.iteration,
-      previous: this.lastCheckpointId,
+      previous: this.lastCheckpoint,
     };
-    if (fact) this.lastCheckpointId = checkpointIdOf(this.log.key.runId, this.position);
+    if (fact) this.lastCheckpoint = this.position;
     const record = this.toRecord({ checkpoint, changes: this.changes }, this.origin, this.facts);
     [this.changes, this.facts, this.origin] = [[], [], undefined];
     this.bytesSinceSnapshot += record.stored.snapshot ? 0 : record.stored.text.length;
     const snapshot = this.snapshotIfDue();
     if (snapshot === undefined) return [record];
-    return [record, this.toRecord({ follows: this.lastCheckpointId, changes: [] }, snapshot, [])];
+    return [record, this.toRecord({ follows: this.lastCheckpoint, changes: [] }, snapshot, [])];
   }
 
   private snapshotIfDue(): string | undefined {
     const changed = this.bytesSinceSnapshot;
     if (changed <= this.measureAt) return undefined;
-    const snapshot = JSON.stringify(toSnapshot(this.run));
-    const due = changed > 2 * snapshot.length;
-    if (due) this.bytesSinceSnapshot = 0;
+    // A snapshot stands alone, so it defines all its chat messages anew.
+    const chat = new ChatTable();
+    const snapshot = chat.stringify(toSnapshot(this.run));
+    const size = snapshot.length + chat.unwrittenSize;
+    const due = changed > 2 * size;
+    if (due) [this.bytesSinceSnapshot, this.chat] = [0, chat];
     // Measuring costs as much as the run is large, so it happens at growing intervals.
-    this.measureAt = Math.max(
-      LEAST_BYTES_PER_SNAPSHOT,
-      2 * snapshot.length,
-      due ? 0 : 1.25 * changed,
-    );
+    this.measureAt = Math.max(LEAST_BYTES_PER_SNAPSHOT, 2 * size, due ? 0 : 1.25 * changed);
     return due ? snapshot : undefined;
   }
 
@@ -147,8 +148,12 @@ export class LogJournal implements Journal {
   ): Pending {
     const index = this.position++;
     const at = Date.now();
-    const body = JSON.stringify({ index, at, checkpoint, follows, changes });
-    const text = seal(snapshot ? `${body.slice(0, -1)},"snapshot":${snapshot}}` : body);
+    const body = withField(
+      this.chat.stringify({ index, at, checkpoint, follows, changes }),
+      'snapshot',
+      snapshot,
+    );
+    const text = seal(withField(body, 'chat', this.chat.takeEntries()));
     const stored = {
       index,
       text,

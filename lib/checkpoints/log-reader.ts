@@ -3,8 +3,9 @@ import type { Fact } from '../engine/change';
 import type { Run } from '../engine/run';
 import { fromSnapshot } from '../engine/snapshot';
 import { reasonOf } from '../errors/phrases';
+import { ChatTable } from '../messages/chat/chat-table';
 import { corrupt } from './envelope';
-import { checkpointIdOf, type LogRecord, type Saved } from './record';
+import type { LogRecord, Saved } from './record';
 import type { RunLog } from './run-log';
 import type { StoredRecord } from './storage';
 
@@ -15,8 +16,9 @@ export class LogReader {
   run!: Run;
   /** The index of the next record. */
   position = 0;
-  lastCheckpointId: string | undefined;
+  lastCheckpoint: number | string | undefined;
   bytesSinceSnapshot = 0;
+  chat = new ChatTable();
   /** When the last record read was made. */
   at = 0;
 
@@ -74,23 +76,30 @@ export class LogReader {
   }
 
   private restore(stored: StoredRecord): void {
-    const record = this.log.decode(stored);
+    const record = this.decode(stored);
     this.checked(record, () => (this.run = fromSnapshot(record.snapshot!)));
     this.position = stored.index;
-    this.lastCheckpointId = record.follows;
+    this.lastCheckpoint = record.follows;
     this.at = record.at;
   }
 
   private take(stored: StoredRecord): Saved {
     if (stored.index !== this.position) throw corrupt(this.log.nameOf(this.position), 'is missing');
-    const record = this.log.decode(stored);
+    const record = this.decode(stored);
     const facts: Fact[] = [];
     this.checked(record, () => record.changes.forEach((change) => apply(this.run, change, facts)));
-    if (record.checkpoint) this.lastCheckpointId = checkpointIdOf(this.log.key.runId, record.index);
+    if (record.checkpoint) this.lastCheckpoint = record.index;
     this.bytesSinceSnapshot = record.snapshot ? 0 : this.bytesSinceSnapshot + stored.text.length;
     this.position++;
     this.at = record.at;
     return { facts, index: record.index, at: record.at };
+  }
+
+  private decode(stored: StoredRecord): LogRecord {
+    const record = this.log.decode(stored);
+    if (record.snapshot) this.chat = new ChatTable();
+    this.checked(record, () => this.chat.link([record.snapshot, record.changes], record.chat));
+    return record;
   }
 
   private checked({ index }: LogRecord, action: () => void): void {

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Run } from '../engine/run';
 import { isStorableId } from '../errors/options';
 import { hasCode } from '../errors/superstep-error';
-import { seal } from './envelope';
+import { ChatTable } from '../messages/chat/chat-table';
+import { seal, withField } from './envelope';
 import { LogJournal } from './log-journal';
 import { LogReader } from './log-reader';
 import type { Mail } from './record';
@@ -33,7 +34,13 @@ export class LoggedRuns implements RunStore {
   }
 
   create(runId: string, run: Run, replayOf?: string): Journal {
-    const start = { run, position: 0, lastCheckpointId: replayOf, bytesSinceSnapshot: 0 };
+    const start = {
+      run,
+      position: 0,
+      lastCheckpoint: replayOf,
+      bytesSinceSnapshot: 0,
+      chat: new ChatTable(),
+    };
     return new LogJournal(this.logOf(runId), this.lease, this.keepLast, start);
   }
 
@@ -60,7 +67,8 @@ export class LoggedRuns implements RunStore {
   }
 
   post(runId: string, position: number, mail: Mail): Promise<boolean> {
-    const text = seal(JSON.stringify(mail));
+    const chat = new ChatTable();
+    const text = seal(withField(chat.stringify(mail), 'chat', chat.takeEntries()));
     return this.logOf(runId).use((storage, key) => storage.post(key, position, text));
   }
 

@@ -1,6 +1,7 @@
 import type { Answers, Change, CheckpointKind, Fact } from '../engine/change';
 import type { Snapshot } from '../engine/snapshot';
 import { isStorableId } from '../errors/options';
+import type { ChatEntry } from '../messages/chat/chat-table';
 
 /** One entry of a run's log. */
 export interface LogRecord {
@@ -10,13 +11,16 @@ export interface LogRecord {
   readonly checkpoint?: {
     readonly kind: CheckpointKind;
     readonly iteration: number;
-    readonly previous?: string;
+    /** The index of the checkpoint before it, or in a replay's first the id of its source. */
+    readonly previous?: number | string;
   };
   /** The run before this record's changes. Record 0 always has one. */
   readonly snapshot?: Snapshot;
-  /** With a snapshot: the id of the last checkpoint before it. */
-  readonly follows?: string;
+  /** With a snapshot: the index of the last checkpoint before it. */
+  readonly follows?: number | string;
   readonly changes: readonly Change[];
+  /** Chat messages and conversations that no record since the last snapshot has held. */
+  readonly chat?: readonly ChatEntry[];
 }
 
 /** An entry of a run's inbox. */

@@ -1,5 +1,6 @@
 import { quote, reasonOf } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
+import { ChatTable, type ChatEntry } from '../messages/chat/chat-table';
 import { corrupt, unseal } from './envelope';
 import type { Inbox, LogRecord, Mail } from './record';
 import type { CheckpointStorage, RecordRange, RunHead, RunKey, StoredRecord } from './storage';
@@ -47,12 +48,18 @@ export class RunLog {
     const unread = posted > read ? inbox.slice(read - posted) : [];
     const what = `An inbox entry of run ${quote(this.key.runId)}`;
     if (unread.length < posted - read) throw corrupt(what, 'is missing');
-    return { posted, unread: unread.map((text) => unseal(text, what) as Mail) };
+    return { posted, unread: unread.map((text) => readMail(text, what)) };
   }
 
   nameOf(index: number): string {
     return `Record ${index} of run ${quote(this.key.runId)}`;
   }
+}
+
+function readMail(text: string, what: string): Mail {
+  const { chat, ...mail } = unseal(text, what) as Mail & { chat?: ChatEntry[] };
+  new ChatTable().link(mail, chat);
+  return mail;
 }
 
 export async function guarded<T>(operation: () => Promise<T>, runId?: string): Promise<T> {

@@ -6,6 +6,7 @@ import type {
   FlowChange,
   Routing,
   RunChange,
+  SavedStep,
 } from './change';
 import { commit, discard, requestFact } from './commit';
 import { emptyFlow, entryOf, type Answer, type Delivery, type Dispatch, type Flow } from './flow';
@@ -102,11 +103,7 @@ function applyToFlow(
       flow.children.set(change.child, { node: change.node, flow: emptyFlow() });
       return;
     case 'step':
-      (flow.superstep!.deliveries[change.delivery]!.steps ??= new Map()).set(
-        change.name,
-        change.value,
-      );
-      return;
+      return saveStep(run, flow, path, change, facts);
     case 'discard':
       return discard(flow, change.deliveries);
     case 'warn':
@@ -116,6 +113,20 @@ function applyToFlow(
     default:
       throw new RangeError(`unknown change ${JSON.stringify((change as Change).op)}`);
   }
+}
+
+function saveStep(
+  run: Run,
+  flow: Flow,
+  path: readonly string[] | undefined,
+  { delivery: index, name, value, event: type, ms = 0 }: SavedStep,
+  facts: Fact[],
+): void {
+  const delivery = flow.superstep!.deliveries[index]!;
+  (delivery.steps ??= new Map()).set(name, value);
+  if (!type) return;
+  const executorId = delivery.dispatch.to;
+  facts.push({ type, seq: ++run.seq, path, executorId, iteration: flow.iteration + 1, value, ms });
 }
 
 function checkpoint(

@@ -25,13 +25,23 @@ export type FlowChange =
   | { readonly op: 'answer'; readonly answers: Answers }
   | Routing
   | { readonly op: 'spawn'; readonly child: string; readonly node: string }
-  | { readonly op: 'step'; readonly delivery: number; readonly name: string; readonly value: Value }
+  | SavedStep
   | { readonly op: 'finish'; readonly delivery: number; readonly effects: Effects }
   | { readonly op: 'discard'; readonly deliveries: readonly number[] }
   | { readonly op: 'commit' }
   | { readonly op: 'warn'; readonly fault: Fault };
 
 export type Answers = readonly (readonly [requestId: string, value: Value])[];
+
+export interface SavedStep {
+  readonly op: 'step';
+  readonly delivery: number;
+  readonly name: string;
+  readonly value: Value;
+  /** For a call of a model or a tool: the event that reports it, and how long it took. */
+  readonly event?: 'model_call' | 'tool_call';
+  readonly ms?: number;
+}
 
 export interface Routing {
   readonly op: 'route';
@@ -58,10 +68,17 @@ export type Fact = { readonly seq: number; readonly path?: readonly string[] } &
   | { readonly type: 'warning' | 'failed'; readonly fault: Fault }
   | { readonly type: 'superstep_completed'; readonly iteration: number }
   | {
-      readonly type: 'output' | 'intermediate';
+      readonly type: 'output' | 'intermediate' | 'agent_response';
       readonly executorId: string;
       readonly iteration?: number;
       readonly value: Value;
+    }
+  | {
+      readonly type: 'model_call' | 'tool_call';
+      readonly executorId: string;
+      readonly iteration: number;
+      readonly value: Value;
+      readonly ms: number;
     }
   | {
       readonly type: 'request_info';

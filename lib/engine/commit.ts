@@ -31,7 +31,7 @@ export function commit(run: Run, flow: Flow, path: Path, facts: Fact[]): void {
       if (effects.child) flow.children.delete(effects.child);
       continue;
     }
-    commitSends(flow, delivery);
+    commitSends(run, flow, path, delivery, facts);
     if (effects.state || effects.local) commitWrites(flow, node, effects);
     if (effects.outputs || effects.intermediates)
       commitYields(run, flow, path, node, effects, facts);
@@ -60,12 +60,29 @@ export function requestFact({ id, asker, path, value, seq }: Request, iteration?
   return { type: 'request_info', seq, path, requestId: id, executorId: asker, iteration, value };
 }
 
-function commitSends(flow: Flow, { dispatch, slot, effects }: Delivery): void {
+function commitSends(
+  run: Run,
+  flow: Flow,
+  path: Path,
+  { dispatch, slot, effects }: Delivery,
+  facts: Fact[],
+): void {
   const { child } = effects!;
   const sends: Effects['sends'] = child
     ? flow.children.get(child)!.flow.outputs.splice(0)
     : effects!.sends;
-  for (const { value, to } of sends ?? []) {
+  for (const { value, to, response } of sends ?? []) {
+    if (response) {
+      const { iteration } = flow;
+      facts.push({
+        type: 'agent_response',
+        seq: ++run.seq,
+        path,
+        executorId: dispatch.to,
+        iteration,
+        value,
+      });
+    }
     if (slot) fillSlot(flow, slot, { value });
     else flow.messages.push({ kind: 'sent', from: dispatch.to, to, value });
   }
@@ -105,8 +122,8 @@ function commitRequests(flow: Flow, { dispatch, slot, effects }: Delivery, raise
     flow.requests.set(request.id, request);
     raised.push(request);
   };
-  for (const { id, value } of effects!.requests ?? []) {
-    raise({ id, value, node, asker: node, slot, seq: 0 });
+  for (const { id, value, group } of effects!.requests ?? []) {
+    raise({ id, value, node, asker: node, group, slot, seq: 0 });
   }
   const { child } = effects!;
   if (child === undefined) return;

@@ -68,17 +68,18 @@ function startBatch(
   return { id, worker: to, target, collect, size: elements.length };
 }
 
-/** Input and answers have their node already. Answers for one child travel together. */
+/** Input and answers have their node already. Answers for one child or group travel together. */
 function addOutsideMessages({ messages }: Flow, deliveries: Dispatch[]): void {
-  let byChild: Map<string, number[]> | undefined;
+  let byGroup: Map<string, number[]> | undefined;
   for (let index = 0; index < messages.length; index++) {
     const message = messages[index]!;
     if (message.kind === 'input') {
       deliveries.push({ to: message.to, message: index, handler: message.handler });
     } else if (message.kind === 'answer') {
-      const { node, child } = message.request;
-      byChild ??= new Map();
-      const answers = child === undefined ? [] : entryOf(byChild, child, () => []);
+      const { node, child, group } = message.request;
+      const key = child ?? group;
+      byGroup ??= new Map();
+      const answers = key === undefined ? [] : entryOf(byGroup, key, () => []);
       if (answers.push(index) === 1) deliveries.push({ to: node, answers });
     }
   }

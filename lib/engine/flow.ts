@@ -56,6 +56,8 @@ export interface Request {
   readonly asker: string;
   readonly path?: readonly string[];
   readonly child?: string;
+  /** Answers that arrive together for one group are one delivery. */
+  readonly group?: string;
   readonly slot?: Slot;
   /** The event that reported it. In a child, 0 until the parent has taken it over. */
   seq: number;
@@ -120,10 +122,11 @@ export interface Effects {
   ms: number;
   /** Absent for 1. */
   attempts?: number;
-  sends?: { readonly value: Value; readonly to?: string }[];
+  /** `response` marks an agent's, which an event reports. */
+  sends?: { readonly value: Value; readonly to?: string; response?: true }[];
   outputs?: Value[];
   intermediates?: Value[];
-  requests?: { readonly id: string; readonly value: Value }[];
+  requests?: { readonly id: string; readonly value: Value; group?: string }[];
   state?: [string, Write][];
   local?: [string, Write][];
   /** The child that came to rest. Its outputs and requests become the delivery's. */

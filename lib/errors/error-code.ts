@@ -39,4 +39,8 @@ type StopCode =
 /** One attempt of a handler failed. These arrive as the `cause` of `EXECUTOR_FAILED`. */
 type AttemptCode = 'TIMED_OUT' | 'CONTEXT_MISUSE';
 
-export type ErrorCode = BuildErrorCode | RefusalCode | StopCode | AttemptCode;
+/** An agent gave no response. These too arrive as the `cause` of `EXECUTOR_FAILED`. */
+type AgentCode =
+  'MODEL_FAILED' | 'PROVIDER_REFUSED' | 'REPLY_CUT_OFF' | 'MAX_TURNS' | 'INVALID_OUTPUT';
+
+export type ErrorCode = BuildErrorCode | RefusalCode | StopCode | AttemptCode | AgentCode;

@@ -1,3 +1,4 @@
+import type { ChatMessage, ToolCall } from '../messages/chat/chat-message';
 import type { Runtime } from './workflow-context';
 
 /** One attempt to hand one message to one node. */
@@ -17,12 +18,23 @@ export interface DeliveryInfo {
   readonly runtime: Runtime;
 }
 
-/** One call of `ctx.step` whose result is not saved yet. */
-export interface StepInfo {
+/** What a step does. A model's gives a `ModelCallRecord`, and a tool's a `ToolCallRecord`. */
+export type StepSubject =
+  | { readonly kind: 'step' }
+  | {
+      readonly kind: 'model';
+      readonly agentName: string;
+      readonly modelInfo: { readonly provider: string; readonly id: string } | undefined;
+      readonly messages: readonly ChatMessage[];
+    }
+  | { readonly kind: 'tool'; readonly agentName: string; readonly call: ToolCall };
+
+/** A call of `ctx.step`, of a model or of a tool, whose result is not saved yet. */
+export type StepInfo = StepSubject & {
   readonly name: string;
   readonly idempotencyKey: string;
   readonly delivery: DeliveryInfo;
-}
+};
 
 /** Wraps work for tracing, logging or limits. The first one listed is the outermost. */
 export interface Interceptor {

@@ -15,10 +15,10 @@ export function checkOutputSelection({ nodes }: Plan, { output, intermediate }: 
     const node = nodes.get(id);
     if (!node) throw refusal(`list ${quote(id)}, which is not in the graph`, id);
     if (listed.has(id)) throw refusal(`list ${quote(id)} twice. List it once`, id);
-    if (node.child) {
+    if (node.child && !node.outputsResponse) {
       throw refusal(`list ${quote(id)}, a sub-workflow. It sends its outputs on as messages`, id);
     }
-    if (!handlersOf(node).some(({ yields }) => yields)) {
+    if (!node.child && !handlersOf(node).some(({ yields }) => yields)) {
       throw refusal(`list ${quote(id)}, which declares no output. Add "yields" to its handler`, id);
     }
     listed.add(id);

@@ -1,6 +1,7 @@
 import { LONGEST_ID } from '../errors/options';
 import { quote } from '../errors/phrases';
 import { WorkflowValidationError } from '../errors/validation-errors';
+import { agentTraitsOf } from '../executors/agent-traits';
 import { compileHandlers } from '../executors/compile-handlers';
 import type { Executor } from '../executors/executor';
 import { checkNodeOptions } from '../executors/node-options';
@@ -27,10 +28,16 @@ type OpenNode = PlanNode & { readonly outlets: Outlet[] };
 /** Runs every build check, in the documented order, and freezes the result. */
 export function makePlan({ members, selection, ...settings }: Draft): Plan {
   const reportsOf = reporting(selection);
+  const isListed = (id: string) =>
+    Boolean(selection.output ?? selection.intermediate) && reportsOf(id) !== 'nothing';
+  let senders: Set<string> | undefined;
+  const isLastOrListed = (id: string) =>
+    isListed(id) ||
+    !(senders ??= new Set(settings.edges.flatMap(linksOf).map(([from]) => from))).has(id);
   const nodes = new Map<string, OpenNode>();
   for (const { id, executor } of members) {
     checkNodeId(id, nodes);
-    nodes.set(id, makeNode(id, executor, reportsOf(id)));
+    nodes.set(id, makeNode(id, executor, reportsOf(id), isLastOrListed));
   }
   const plan: Plan = { ...settings, nodes, start: nodes.get(members[0]!.id)! };
   checkGroups(plan);
@@ -58,11 +65,28 @@ function checkNodeId(id: string, nodes: ReadonlyMap<string, PlanNode>): void {
   }
 }
 
-function makeNode(id: string, executor: Executor, reports: PlanNode['reports']): OpenNode {
+function makeNode(
+  id: string,
+  executor: Executor,
+  reports: PlanNode['reports'],
+  isLastOrListed: (id: string) => boolean,
+): OpenNode {
   checkNodeOptions(executor.nodeOptions, `executor ${quote(id)}`);
   const child = executor instanceof ChildExecutor ? executor.plan : undefined;
   const handlers = child ? child.start.handlers : compileHandlers(executor, id);
-  return { id, options: { ...executor.nodeOptions }, handlers, child, outlets: [], reports };
+  const agent = agentTraitsOf(executor);
+  const outputsResponse = agent !== undefined && (agent.outputResponse ?? isLastOrListed(id));
+  const options = { ...executor.nodeOptions };
+  return {
+    id,
+    options,
+    handlers,
+    child,
+    outlets: [],
+    reports,
+    outputsResponse,
+    classes: agent?.classes,
+  };
 }
 
 function reporting({ output, intermediate }: OutputSelection): (id: string) => PlanNode['reports'] {

@@ -27,6 +27,10 @@ export interface PlanNode {
   readonly outlets: readonly Outlet[];
   /** What becomes of the node's yields. */
   readonly reports: 'output' | 'intermediate' | 'nothing';
+  /** For an agent: whether it yields its response as well as sending it. */
+  readonly outputsResponse: boolean;
+  /** Those that its values may hold, beyond what its tokens name. */
+  readonly classes: readonly Class[] | undefined;
 }
 
 /** An edge group as one of its sources sees it. */
@@ -39,7 +43,7 @@ export interface Outlet {
 export function declaredType(node: PlanNode, key: 'sends' | 'yields'): MessageType | undefined {
   let types: (MessageType | undefined)[];
   if (node.child) {
-    if (key === 'yields') return undefined;
+    if (key === 'yields' && !node.outputsResponse) return undefined;
     const reporters = [...node.child.nodes.values()].filter(({ reports }) => reports === 'output');
     types = reporters.map((reporter) => declaredType(reporter, 'yields'));
   } else {
@@ -59,6 +63,7 @@ export function classesOf(plan: Plan, found = new Set<Class>()): Set<Class> {
     classesIn(type ?? []).forEach((one) => found.add(one));
   for (const node of plan.nodes.values()) {
     if (node.child) classesOf(node.child, found);
+    node.classes?.forEach((one) => found.add(one));
     for (const handler of handlersOf(node)) {
       add(handler.accepts);
       add(handler.sends);

@@ -1,6 +1,8 @@
 import type { ValidationError } from 'class-validator';
 import { formatPath, reasonOf } from '../errors/phrases';
 import type { ValidationIssue } from '../errors/superstep-error';
+import { AgentResponse } from './chat/agent-response';
+import { isChat } from './chat/conversation';
 import { defineField } from './encoded';
 import { classTransformer, classValidator } from './lazy-libraries';
 import { isInstance } from './matching';
@@ -42,6 +44,7 @@ function instantiate(type: Class, plain: object): object {
 }
 
 function withoutReservedKeys(value: unknown): unknown {
+  if (isFrozenChat(value)) return null;
   if (Array.isArray(value)) return value.map(withoutReservedKeys);
   if (!isPlainObject(value)) return value;
   const entries = Object.entries(value).filter(([key]) => !RESERVED_KEYS.includes(key));
@@ -59,6 +62,7 @@ function restoreLosses(source: object, result: object): void {
       if (isPlainObject(result) && key in result) defineField(result, key, original);
       continue;
     }
+    if (isFrozenChat(original)) copies[key] = original;
     const copy = copies[key];
     if (!isObject(original) || !isObject(copy)) continue;
     const kind = objectKind(original);
@@ -68,6 +72,11 @@ function restoreLosses(source: object, result: object): void {
       copies[key] = original;
     }
   }
+}
+
+/** class-transformer would try to build these anew, so they go around it. */
+function isFrozenChat(value: unknown): boolean {
+  return isChat(value) || value instanceof AgentResponse;
 }
 
 function isObject(value: unknown): value is object {

@@ -42,6 +42,7 @@ export class Codec {
   checkClasses(holder: unknown): void {
     if (typeof holder !== 'object' || holder === null) return;
     const { $, type } = holder as { $?: unknown; type?: unknown };
+    if ($ === 'chat') return;
     if ($ === 'class' || $ === 'error') this.decode({ $: 'class', type, v: [] });
     for (const part of holder instanceof Map ? holder.values() : Object.values(holder)) {
       this.checkClasses(part);

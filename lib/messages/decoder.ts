@@ -1,5 +1,6 @@
 import { quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
+import { isChat } from './chat/conversation';
 import type { ClassRegistry } from './class-registry';
 import {
   defineField,
@@ -43,6 +44,9 @@ export class Decoder {
         return BigInt(encoded.v);
       case 'live':
         return encoded.v;
+      case 'chat':
+        if (isChat(encoded.v)) return this.remember(encoded.v);
+        throw damaged('a reference to a chat message that is missing');
       case 'ref':
         if (Object.hasOwn(this.seen, encoded.v)) return this.seen[encoded.v];
         throw damaged('a reference to nothing');

@@ -1,3 +1,5 @@
+import type { ChatRef } from './chat/chat-table';
+
 /**
  * A value as the codec holds it: a JSON tree that shares nothing with the original. Whatever JSON
  * cannot say is an object with a `$` tag; a user's own `$` key is wrapped, so tags are never
@@ -23,6 +25,8 @@ export type Tagged =
   | { $: 'error'; type: StoredClass; v: Entries; hidden: Entries }
   /** The nth object of this value, counted in the order of writing. */
   | { $: 'ref'; v: number }
+  /** Frozen, so it is the value itself and no copy. */
+  | ChatRef
   /** A function or a symbol. Only in runs without storage. */
   | { $: 'live'; v: unknown };
 

@@ -1,5 +1,7 @@
 import { formatPath, kindOf } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
+import { ChatRef } from './chat/chat-table';
+import { isChat } from './chat/conversation';
 import type { ClassRegistry } from './class-registry';
 import {
   DEEPEST_NESTING,
@@ -63,6 +65,7 @@ export class Encoder {
       case 'bare':
         return { $: 'bare', v: this.entries(value) };
       case 'instance':
+        if (isChat(value)) return new ChatRef(value);
         return { $: 'class', type: this.classOf(value), v: this.entries(value) };
       case 'error':
         return this.error(value);
@@ -81,6 +84,7 @@ export class Encoder {
       case 'bytes':
         return this.bytes(value as ArrayBuffer | ArrayBufferView);
       case 'sealed':
+        if (isChat(value)) return new ChatRef(value);
         throw this.refusal(
           `is ${kindOf(value)}, whose content is hidden in #private fields or in a built-in. ` +
             KEEP_ON_RUNTIME,

@@ -1,4 +1,5 @@
 import { kindOf } from '../errors/phrases';
+import { PlainShape } from './plain-shape';
 import { isStandardSchema, type StandardSchema } from './standard-schema';
 import { UnionToken, type Class } from './type-token';
 
@@ -58,6 +59,7 @@ function describeVariant(variant: Variant): string {
     case 'class':
       return variant.type.name;
     case 'schema':
+      if (variant.schema instanceof PlainShape) return variant.schema.label;
       return `${variant.schema['~standard'].vendor} schema`;
     case 'anything':
       return 'anything';

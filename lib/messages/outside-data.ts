@@ -1,8 +1,12 @@
 import { formatPath, kindOf } from '../errors/phrases';
 import type { ValidationIssue } from '../errors/superstep-error';
+import { AgentResponse } from './chat/agent-response';
+import { ChatMessage, issuesOfMessage, type ChatMessageFields } from './chat/chat-message';
 import { parseAsClass } from './class-parsing';
 import { canBecome, fitsVariant, isInstance } from './matching';
 import { describeType, type MessageType, type Variant } from './message-type';
+import { isPlainObject } from './object-kind';
+import { PlainShape } from './plain-shape';
 
 export type Parsed =
   | { readonly ok: true; readonly value: unknown; readonly variant: number }
@@ -36,12 +40,18 @@ async function parseVariant(
 ): Promise<Outcome | undefined> {
   switch (variant.kind) {
     case 'class':
+      if (variant.type === ChatMessage && isPlainObject(value))
+        return parseChatMessage(value, path);
+      // These hold conversations, which class-transformer cannot build.
+      if (variant.type === AgentResponse)
+        return value instanceof AgentResponse ? { value } : undefined;
       return isInstance(value, variant.type) || canBecome(value, variant.type)
         ? parseAsClass(variant.type, value, path)
         : undefined;
     case 'list':
       return Array.isArray(value) ? parseList(variant.element, value, path) : undefined;
     case 'schema': {
+      if (variant.schema instanceof PlainShape && !isPlainObject(value)) return undefined;
       const result = await variant.schema['~standard'].validate(value);
       if (!result.issues) return result;
       const issues = result.issues.map(({ message, path: inner = [] }) => {
@@ -53,6 +63,14 @@ async function parseVariant(
     default:
       return fitsVariant(variant, value) ? { value } : undefined;
   }
+}
+
+function parseChatMessage(fields: object, path: Path): Outcome {
+  const issues = issuesOfMessage(fields).map((issue) => ({
+    ...issue,
+    path: formatPath([...path, issue.path]),
+  }));
+  return issues.length > 0 ? { issues } : { value: new ChatMessage(fields as ChatMessageFields) };
 }
 
 async function parseList(element: MessageType, items: unknown[], path: Path): Promise<Outcome> {

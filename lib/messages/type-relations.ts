@@ -1,4 +1,5 @@
 import type { MessageType, Variant } from './message-type';
+import { PlainShape } from './plain-shape';
 import type { Class } from './type-token';
 
 /** Whether some value could fit both types. Only running a schema can tell, so it always might. */
@@ -16,7 +17,8 @@ function variantsOverlap(a: Variant, b: Variant): boolean {
 }
 
 function isOpen(variant: Variant): boolean {
-  return variant.kind === 'anything' || variant.kind === 'schema';
+  if (variant.kind === 'schema') return !(variant.schema instanceof PlainShape);
+  return variant.kind === 'anything';
 }
 
 function extendsClass(child: Class, parent: Class): boolean {

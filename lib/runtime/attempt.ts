@@ -1,4 +1,4 @@
-import type { Effects } from '../engine/flow';
+import type { Effects, Value } from '../engine/flow';
 import type { Write } from '../engine/state';
 import { quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
@@ -53,6 +53,12 @@ export class Attempt {
 
   pendingChecks(): Promise<unknown> | undefined {
     return this.checks && Promise.all(this.checks);
+  }
+
+  addYield(value: Value): void {
+    const { reports } = this.task.node;
+    if (reports === 'output') (this.effects.outputs ??= []).push(value);
+    if (reports === 'intermediate') (this.effects.intermediates ??= []).push(value);
   }
 
   forgetEffects(): void {

@@ -126,9 +126,10 @@ export async function loadCheckpoint(
 }
 
 function summaryOf(runId: string, { index, at, checkpoint }: LogRecord): CheckpointSummary {
+  const { previous } = checkpoint!;
   return {
     checkpointId: checkpointIdOf(runId, index),
-    previousCheckpointId: checkpoint!.previous,
+    previousCheckpointId: typeof previous === 'number' ? checkpointIdOf(runId, previous) : previous,
     runId,
     iterationCount: checkpoint!.iteration,
     timestamp: at,

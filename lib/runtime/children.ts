@@ -19,7 +19,7 @@ export async function runChild(attempt: Attempt): Promise<void> {
   const input = isNew && parent.session.codec.encode(task.message(), 'message');
   attempt.halt.check();
   if (isNew) parent.record({ op: 'spawn', child, node: node.id });
-  const scope = parent.child(node, child, attempt.halt);
+  const scope = parent.child(task, child, attempt.halt);
   const { flow, topology, session } = scope;
   if (isNew)
     scope.record({ op: 'input', to: scope.plan.start.id, value: input, handler: task.parsedBy });
@@ -35,4 +35,5 @@ export async function runChild(attempt: Attempt): Promise<void> {
   if (hasWork(topology, flow)) await runToRest(scope, boundary);
   scope.report(incompleteJoins(topology, flow));
   attempt.effects.child = child;
+  if (node.outputsResponse) for (const { value } of flow.outputs) attempt.addYield(value);
 }

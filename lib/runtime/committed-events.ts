@@ -30,11 +30,11 @@ export function toEvent(
       return { type: fact.type, ...base, executorId, data: { code, message } };
     }
     default: {
-      const { executorId, iteration } = fact;
-      const content = { ...base, executorId, iteration, data: codec.decode(fact.value) };
-      return fact.type === 'request_info'
-        ? { type: fact.type, ...content, requestId: fact.requestId }
-        : { type: fact.type, ...content };
+      const { type, executorId, iteration } = fact;
+      const event = { type, ...base, executorId, iteration, data: codec.decode(fact.value) };
+      if ('requestId' in fact) Object.assign(event, { requestId: fact.requestId });
+      if ('ms' in fact) Object.assign(event, { durationMs: fact.ms });
+      return event as CommittedEvent;
     }
   }
 }

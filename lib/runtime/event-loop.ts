@@ -11,6 +11,11 @@ export function now(): number {
   return performance.now();
 }
 
+/** To a hundredth of a millisecond, which keeps stored durations short. */
+export function msSince(started: number): number {
+  return Math.round((now() - started) * 100) / 100;
+}
+
 /**
  * Gives a promise to await once runs have kept the event loop for a few milliseconds. Handlers that
  * only ever resolve promises would otherwise starve timers and I/O. All runs share one slice.

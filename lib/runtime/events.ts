@@ -2,6 +2,8 @@ import { filter, type OperatorFunction } from 'rxjs';
 import type { CheckpointKind } from '../engine/change';
 import type { RunStatus } from '../engine/run';
 import type { ErrorCode } from '../errors/error-code';
+import type { AgentResponse } from '../messages/chat/agent-response';
+import type { AgentUpdate, ModelCallRecord, ToolCallRecord } from '../messages/chat/calls';
 
 /** An error or a warning, as plain data. */
 export interface Problem {
@@ -51,13 +53,17 @@ export type LiveEvent =
       readonly delayMs: number;
     })
   | (OfDelivery & { readonly type: 'executor_failed'; readonly data: Problem })
-  | (OfDelivery & { readonly type: 'custom'; readonly data: unknown });
+  | (OfDelivery & { readonly type: 'custom'; readonly data: unknown })
+  | (OfDelivery & { readonly type: 'agent_update'; readonly data: AgentUpdate });
 
 /** A fact, sent once it is saved. */
 export type CommittedEvent<Output = unknown> =
   | (Committed & { readonly type: 'started' })
   | (FromNode<Output> & { readonly type: 'output' })
   | (FromNode<unknown> & { readonly type: 'intermediate' })
+  | (FromNode<ModelCallRecord> & { readonly type: 'model_call'; readonly durationMs: number })
+  | (FromNode<ToolCallRecord> & { readonly type: 'tool_call'; readonly durationMs: number })
+  | (FromNode<AgentResponse> & { readonly type: 'agent_response' })
   | (FromNode<unknown> & { readonly type: 'request_info'; readonly requestId: string })
   | (Committed & {
       readonly type: 'checkpoint_saved';

@@ -25,6 +25,12 @@ export class HandlerContext extends WorkflowContext {
     this.#handler = handler;
   }
 
+  /** For the library's own executors, which do more than a handler can. */
+  static attemptOf(ctx: WorkflowContext): Attempt {
+    if (ctx instanceof HandlerContext) return ctx.#attempt;
+    throw misuse(`a handler's own ctx is needed here, not ${kindOf(ctx)}.`);
+  }
+
   sendMessage(message: unknown, targetId?: string): void {
     const value = this.#take('sendMessage', 'sends', message, 'message');
     if (targetId !== undefined && typeof targetId !== 'string') {
@@ -34,10 +40,7 @@ export class HandlerContext extends WorkflowContext {
   }
 
   yieldOutput(output: unknown): void {
-    const value = this.#take('yieldOutput', 'yields', output, 'output');
-    const { effects, task } = this.#attempt;
-    if (task.node.reports === 'output') (effects.outputs ??= []).push(value);
-    if (task.node.reports === 'intermediate') (effects.intermediates ??= []).push(value);
+    this.#attempt.addYield(this.#take('yieldOutput', 'yields', output, 'output'));
   }
 
   requestInfo(data: unknown): void {

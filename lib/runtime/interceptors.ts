@@ -1,4 +1,4 @@
-import type { DeliveryInfo, StepInfo } from '../executors/interceptor';
+import type { DeliveryInfo, StepInfo, StepSubject } from '../executors/interceptor';
 import type { MaybeAsync } from '../messages/maybe-async';
 import type { Attempt } from './attempt';
 
@@ -21,11 +21,17 @@ export function intercepted(attempt: Attempt, act: (attempt: Attempt) => MaybeAs
   )();
 }
 
-export function interceptedStep(attempt: Attempt, name: string, act: () => Promise<unknown>) {
+export function interceptedStep(
+  attempt: Attempt,
+  name: string,
+  subject: StepSubject,
+  act: () => Promise<unknown>,
+) {
   const { task } = attempt;
   const { interceptors } = task.scope;
   if (interceptors.length === 0) return act();
   const info: StepInfo = {
+    ...subject,
     name,
     idempotencyKey: task.idempotencyKey(name),
     delivery: describe(attempt),

@@ -5,7 +5,7 @@ import type { RetryOptions } from '../executors/node-options';
 import { isAsync, type MaybeAsync } from '../messages/maybe-async';
 import { Attempt } from './attempt';
 import { childIdOf, runChild } from './children';
-import { now } from './event-loop';
+import { msSince, now } from './event-loop';
 import { Halt } from './halt';
 import { intercepted } from './interceptors';
 import { invokeHandler } from './invoke';
@@ -76,7 +76,7 @@ async function performInTime(attempt: Attempt, timeoutMs: number): Promise<void>
 }
 
 function timed(effects: Effects, started: number, attempts: number): Effects {
-  effects.ms = Math.round((now() - started) * 100) / 100;
+  effects.ms = msSince(started);
   if (attempts > 1) effects.attempts = attempts;
   return effects;
 }
@@ -92,7 +92,8 @@ function failureOf({ scope, node }: Task, thrown: unknown): SuperstepError {
 async function isWorthRetrying(task: Task, { when }: RetryOptions, thrown: unknown) {
   if (hasCode(thrown, 'NOT_SERIALIZABLE') || hasCode(thrown, 'UNDELIVERABLE_MESSAGE')) return false;
   try {
-    return !when || (await when(thrown));
+    // The provider's own layer has retried whatever was worth it.
+    return when ? await when(thrown) : !hasCode(thrown, 'PROVIDER_REFUSED');
   } catch (error) {
     const message = `${reasonOf(thrown)} (and then retry.when threw: ${reasonOf(error)})`;
     throw failureOf(task, new AggregateError([thrown, error], message));

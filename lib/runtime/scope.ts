@@ -5,10 +5,11 @@ import type { Topology } from '../engine/topology';
 import { SuperstepError } from '../errors/superstep-error';
 import type { Interceptor } from '../executors/interceptor';
 import type { Runtime } from '../executors/workflow-context';
-import type { Plan, PlanNode } from '../graph/plan';
+import type { Plan } from '../graph/plan';
 import type { Codec } from '../messages/codec';
 import type { LiveEvent } from './events';
 import type { Halt } from './halt';
+import type { Task } from './task';
 
 /** What the scheduler needs from the call that it works for. */
 export interface Session {
@@ -41,14 +42,16 @@ export class Scope {
     /** The ids of the children, and of their nodes, that lead here. */
     readonly childIds?: readonly string[],
     readonly path?: readonly string[],
-    inherited?: readonly Interceptor[],
+    /** For a child, the parent's delivery that runs it. */
+    readonly parent?: Task,
   ) {
-    this.interceptors = inherited
-      ? [...new Set([...inherited, ...plan.interceptors])]
+    this.interceptors = parent
+      ? [...new Set([...parent.scope.interceptors, ...plan.interceptors])]
       : plan.interceptors;
   }
 
-  child(node: PlanNode, childId: string, halt: Halt): Scope {
+  child(task: Task, childId: string, halt: Halt): Scope {
+    const { node } = task;
     return new Scope(
       this.session,
       node.child!,
@@ -58,7 +61,7 @@ export class Scope {
       node.child!.maxIterations,
       [...(this.childIds ?? []), childId],
       Object.freeze([...(this.path ?? []), node.id]),
-      this.interceptors,
+      task,
     );
   }
 

@@ -1,6 +1,8 @@
 import { kindOf, quote } from '../errors/phrases';
+import type { StepSubject } from '../executors/interceptor';
 import type { StepContext } from '../executors/workflow-context';
 import { misuse, type Attempt } from './attempt';
+import { msSince, now } from './event-loop';
 import { interceptedStep } from './interceptors';
 
 /** `ctx.step`. The result always goes through the codec, so a first call and a resume give the same. */
@@ -8,6 +10,7 @@ export async function runStep(
   attempt: Attempt,
   name: string,
   fn: (step: StepContext) => unknown,
+  subject: StepSubject = { kind: 'step' },
 ): Promise<unknown> {
   const { task } = attempt;
   const { scope, delivery } = task;
@@ -25,18 +28,28 @@ export async function runStep(
   names.add(name);
   if (delivery.steps?.has(name)) return codec.decode(delivery.steps.get(name));
 
-  const step: StepContext = {
+  let ms = 0;
+  const result = await interceptedStep(attempt, name, subject, async () => {
+    const started = now();
+    const outcome = await fn(stepContext(attempt, name));
+    ms = msSince(started);
+    return outcome;
+  });
+  attempt.checkOpen('step');
+  const value = codec.encode(result, `step[${quote(name)}]`);
+  const step = { op: 'step', delivery: task.index, name, value } as const;
+  scope.record(subject.kind === 'step' ? step : { ...step, event: `${subject.kind}_call`, ms });
+  await scope.session.save();
+  return codec.decode(value);
+}
+
+export function stepContext(attempt: Attempt, name: string): StepContext {
+  return {
     get idempotencyKey() {
-      return task.idempotencyKey(name);
+      return attempt.task.idempotencyKey(name);
     },
     get signal() {
       return attempt.signal;
     },
   };
-  const result = await interceptedStep(attempt, name, async () => await fn(step));
-  attempt.checkOpen('step');
-  const value = codec.encode(result, `step[${quote(name)}]`);
-  scope.record({ op: 'step', delivery: task.index, name, value });
-  await scope.session.save();
-  return codec.decode(value);
 }

@@ -51,6 +51,17 @@ export class Task {
     return createHash('sha256').update(parts).digest('hex').slice(0, 32);
   }
 
+  /** Names the message as it was sent: the same for every node that gets it, in a child too. */
+  get origin(): string {
+    const { dispatch, slot } = this.delivery;
+    const { session, childIds, parent } = this.scope;
+    if (parent && 'message' in dispatch && this.messages[dispatch.message]!.kind === 'input') {
+      return parent.origin;
+    }
+    const sent = 'message' in dispatch ? [this.tick, dispatch.message, slot] : this.localId;
+    return JSON.stringify([session.identity, childIds, sent]);
+  }
+
   get answers(): readonly Answer[] | undefined {
     const { dispatch } = this.delivery;
     return 'answers' in dispatch

@@ -4,3 +4,4 @@ export {
   type ConformanceCase,
   type ConformanceTarget,
 } from './storage-conformance';
+export { ScriptedAgent, type ScriptedAgentOptions, type ScriptedReply } from './scripted-agent';

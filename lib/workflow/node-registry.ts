@@ -1,11 +1,18 @@
+import type { AgentOptions } from '../agents/agent-options';
 import { kindOf, quote, quoteAll, reasonOf } from '../errors/phrases';
 import { WorkflowValidationError } from '../errors/validation-errors';
 import { Executor, hasOwnId } from '../executors/executor';
-import type { NodeName, NodeRef } from './node-ref';
+import { agentNode, isParticipant } from './agent-node';
+import type { NodeName, NodeRef, Participant } from './node-ref';
 
 export interface Registration {
   readonly factory: () => Executor;
   readonly names: readonly NodeName[];
+}
+
+export interface AddedAgent {
+  readonly agent: Participant;
+  readonly options: AgentOptions | undefined;
 }
 
 export interface Member {
@@ -19,15 +26,17 @@ export class NodeRegistry {
   /** The nodes of the graph, in the order in which they were first resolved. */
   readonly members = new Set<Member>();
 
-  constructor(registrations: readonly Registration[]) {
+  constructor(registrations: readonly Registration[], agents: readonly AddedAgent[]) {
     for (const registration of registrations) this.instantiate(registration);
+    for (const added of agents) this.addAgent(added);
   }
 
   resolve(ref: NodeRef): string {
     let member = this.known.get(ref);
     if (!member) {
-      if (!(ref instanceof Executor)) throw this.unknown(ref);
-      this.known.set(ref, (member = { id: ref.id, executor: ref }));
+      const executor = ref instanceof Executor ? ref : isParticipant(ref) && agentNode(ref);
+      if (!executor) throw this.unknown(ref);
+      this.known.set(ref, (member = { id: executor.id, executor }));
     }
     this.members.add(member);
     return member.id;
@@ -35,7 +44,23 @@ export class NodeRegistry {
 
   /** The id that `ref` stands for, without adding a node. Text may also be an id itself. */
   idOf(ref: NodeRef): string {
-    return this.known.get(ref)?.id ?? (ref instanceof Executor ? ref.id : textOf(ref));
+    const id = this.known.get(ref)?.id ?? (ref instanceof Executor ? ref.id : undefined);
+    return id ?? (isParticipant(ref) ? ref.name : textOf(ref as NodeName));
+  }
+
+  /** The agent itself and its node's id both stand for the node. */
+  private addAgent({ agent, options }: AddedAgent): void {
+    const executor = agentNode(agent, options);
+    const member = { id: executor.id, executor };
+    if (this.known.has(agent) || this.known.has(member.id)) {
+      throw new WorkflowValidationError(
+        'EXECUTOR_DUPLICATION',
+        `The agent ${quote(member.id)} is added twice, or its id is taken. Give each node its own ` +
+          'id; for a second node of one agent, use new AgentExecutor(agent, { id }).',
+        { executorId: member.id },
+      );
+    }
+    this.known.set(agent, member).set(member.id, member);
   }
 
   private instantiate({ factory, names }: Registration): void {
@@ -55,11 +80,11 @@ export class NodeRegistry {
 
   private unknown(ref: unknown): WorkflowValidationError {
     if (typeof ref !== 'string' && typeof ref !== 'function') {
-      const message = `A node must be an Executor or a registered name, but one is ${kindOf(ref)}.`;
+      const message = `A node must be an Executor, an agent or a registered name, but one is ${kindOf(ref)}.`;
       return new WorkflowValidationError('UNKNOWN_EXECUTOR', message);
     }
     const names = [...this.known.keys()].flatMap((key) =>
-      key instanceof Executor ? [] : textOf(key),
+      typeof key === 'object' ? [] : textOf(key),
     );
     return new WorkflowValidationError(
       'UNKNOWN_EXECUTOR',
@@ -80,6 +105,7 @@ function create(factory: () => Executor, name: NodeName): Executor {
   try {
     made = factory();
   } catch (cause) {
+    if (cause instanceof WorkflowValidationError) throw cause;
     throw refusal(`failed: ${reasonOf(cause)}`, cause);
   }
   if (made instanceof Executor) return made;

@@ -1,3 +1,4 @@
+import type { AgentOptions } from '../agents/agent-options';
 import { LoggedRuns } from '../checkpoints/logged-runs';
 import type { CheckpointStorage } from '../checkpoints/storage';
 import { TransientRuns } from '../checkpoints/transient-runs';
@@ -14,14 +15,15 @@ import {
   type Selector,
 } from '../graph/edges';
 import { makePlan } from '../graph/make-plan';
+import { agentNode } from './agent-node';
 import {
   checkOptions,
   type Checkpointing,
   type CheckpointOptions,
   type WorkflowOptions,
 } from './builder-options';
-import type { NodeName, NodeRef, SentBy } from './node-ref';
-import { NodeRegistry, type Registration } from './node-registry';
+import type { NodeName, NodeRef, Participant, SentBy } from './node-ref';
+import { NodeRegistry, type AddedAgent, type Registration } from './node-registry';
 import type { SwitchCase } from './switch-case';
 import { Workflow } from './workflow';
 
@@ -33,6 +35,7 @@ type Wiring = EdgeGroup<NodeRef> | { readonly kind: 'chain'; readonly nodes: rea
 export class WorkflowBuilder<Input = unknown, Output = unknown> {
   private options: WorkflowOptions;
   private readonly registrations: Registration[] = [];
+  private readonly agents: AddedAgent[] = [];
   private readonly wiring: Wiring[] = [];
   private checkpointing: Checkpointing | undefined;
 
@@ -43,6 +46,17 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
   /** `factory` runs once for each name in each build. */
   registerExecutor(factory: () => Executor, name: NodeName | readonly NodeName[]): this {
     this.registrations.push({ factory, names: [name].flat() });
+    return this;
+  }
+
+  /** `factory` runs once in each build. */
+  registerAgent(factory: () => Participant, name: NodeName, options?: AgentOptions): this {
+    return this.registerExecutor(() => agentNode(factory(), options), name);
+  }
+
+  /** Gives an agent's node its options. An agent that needs none can go straight on an edge. */
+  addAgent(agent: Participant, options?: AgentOptions): this {
+    this.agents.push({ agent, options });
     return this;
   }
 
@@ -137,9 +151,10 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
       throw new WorkflowValidationError('START_NOT_SET', message);
     }
     checkOptions(options, checkpointing);
-    const registry = new NodeRegistry(this.registrations);
+    const registry = new NodeRegistry(this.registrations, this.agents);
     registry.resolve(options.startExecutor);
     const edges = this.wiring.flatMap((wiring) => resolveWiring(wiring, registry));
+    for (const { agent } of this.agents) registry.resolve(agent);
     const idsOf = (refs: readonly NodeRef[] | undefined) => refs?.map((ref) => registry.idOf(ref));
     const plan = makePlan({
       name: options.name,

@@ -16,6 +16,7 @@ import type { ResumeFrom } from '../runtime/resume';
 import type { RunResult } from '../runtime/run-result';
 import { Runs } from '../runtime/runs';
 import { startRun, type ReplayFrom } from '../runtime/start';
+import { WorkflowAgent } from './workflow-agent';
 
 /** A built graph. It holds no run's data, and serves any number of runs at once. */
 export class Workflow<Input = unknown, Output = unknown> {
@@ -71,6 +72,11 @@ export class Workflow<Input = unknown, Output = unknown> {
   /** This workflow as a node of another. Its outputs are the node's messages. */
   asExecutor(id: string, nodeOptions?: NodeOptions): Executor {
     return new ChildExecutor(id, nodeOptions, this.#host.plan);
+  }
+
+  /** This workflow in an agent's place: it is sent the conversation, and its outputs are the reply. */
+  asAgent(name = this.name ?? 'workflow'): WorkflowAgent {
+    return new WorkflowAgent(name, this.#host.plan);
   }
 
   toMermaid(): string {

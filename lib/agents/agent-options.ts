@@ -1,0 +1,114 @@
+import { checkCount, checkKeys, invalidOption } from '../errors/options';
+import { quote, reasonOf } from '../errors/phrases';
+import { WorkflowValidationError } from '../errors/validation-errors';
+import type { NodeOptions } from '../executors/node-options';
+import type { ChatMessage, ChatMessageFields } from '../messages/chat/chat-message';
+import type { Conversation } from '../messages/chat/conversation';
+import { toMessageType, type MessageType } from '../messages/message-type';
+import type { TypeToken } from '../messages/type-token';
+import { toConversation, type AgentInput } from './agent-input';
+import type { AgentTools, ChatAgent } from './chat-agent';
+
+const DEFAULT_MAX_TURNS = 10;
+
+export type HistoryFilter = (
+  messages: ChatMessage[],
+) => readonly ChatMessageFields[] | PromiseLike<readonly ChatMessageFields[]>;
+
+export interface AgentOptions extends NodeOptions {
+  /** The node's id. By default, the agent's name. */
+  readonly id?: string;
+  /** History that every run starts with. Only this agent sees it. */
+  readonly thread?: AgentInput;
+  /** Whether the response is also an output. By default, if the node has no outgoing edge. */
+  readonly outputResponse?: boolean;
+  /** Picks what the model sees of the conversation so far. */
+  readonly historyFilter?: HistoryFilter;
+  /** With `false`, the node does not remember its earlier turns of the run. */
+  readonly memory?: boolean;
+  /** Offered beside the agent's own tools. */
+  readonly tools?: AgentTools;
+  /** Replaces the agent's `output` in this node. */
+  readonly output?: TypeToken;
+}
+
+/** An agent with the options of its node, checked. */
+export interface AgentSetup {
+  readonly agent: ChatAgent;
+  readonly thread: Conversation;
+  readonly historyFilter: HistoryFilter | undefined;
+  readonly memory: boolean;
+  readonly tools: AgentTools;
+  readonly output: { readonly token: TypeToken; readonly type: MessageType } | undefined;
+  readonly maxTurns: number;
+}
+
+/** Checks the options that every kind of agent takes, and parts them from the node options. */
+export function readOptions(name: string, options: AgentOptions, extraKeys: string[] = []) {
+  if (typeof name !== 'string' || name === '') {
+    throw invalidOption("An agent's name", 'text that is not empty', name);
+  }
+  const subject = `agent ${quote(name)}`;
+  const keys = ['id', 'thread', 'outputResponse', 'historyFilter', ...extraKeys];
+  checkKeys(`The node of ${subject}`, options, [...keys, 'retry', 'timeoutMs', 'concurrency']);
+  const { id = name, outputResponse, historyFilter, retry, timeoutMs, concurrency } = options;
+  for (const key of ['outputResponse', 'memory'] as const) {
+    if (typeof (options[key] ?? true) === 'boolean') continue;
+    throw invalidOption(`${key} of ${subject}`, 'true or false', options[key]);
+  }
+  if (historyFilter !== undefined && typeof historyFilter !== 'function') {
+    throw invalidOption(`historyFilter of ${subject}`, 'a function', historyFilter);
+  }
+  const thread = checked(`thread of ${subject}`, () => toConversation(options.thread ?? []));
+  const nodeOptions: NodeOptions = { retry, timeoutMs, concurrency };
+  return { id, nodeOptions, outputResponse, historyFilter, thread };
+}
+
+export function setUp(agent: ChatAgent, options: AgentOptions) {
+  const common = readOptions(agent.name, options, ['memory', 'tools', 'output']);
+  const subject = `agent ${quote(agent.name)}`;
+  checkCount(`maxTurns of ${subject}`, agent.maxTurns);
+  const token = options.output ?? agent.output;
+  const setup: AgentSetup = {
+    agent,
+    thread: common.thread,
+    historyFilter: common.historyFilter,
+    memory: options.memory ?? true,
+    tools: allTools(subject, agent.tools ?? {}, options.tools ?? {}),
+    output: token && { token, type: checked(`output of ${subject}`, () => toMessageType(token)) },
+    maxTurns: agent.maxTurns ?? DEFAULT_MAX_TURNS,
+  };
+  return { ...common, setup };
+}
+
+function allTools(subject: string, own: AgentTools, added: AgentTools): AgentTools {
+  for (const tools of [own, added]) {
+    if (typeof tools !== 'object' || Array.isArray(tools)) {
+      throw invalidOption(`tools of ${subject}`, 'an object from name to tool', tools);
+    }
+  }
+  const twice = Object.keys(added).find((name) => Object.hasOwn(own, name));
+  if (twice !== undefined) {
+    const message = `The node of ${subject} adds a tool ${quote(twice)}, but the agent has one of that name. Rename one.`;
+    throw new WorkflowValidationError('INVALID_OPTION', message);
+  }
+  const tools = { ...own, ...added };
+  for (const [name, tool] of Object.entries(tools)) {
+    if (typeof tool?.execute === 'function') continue;
+    throw invalidOption(
+      `execute of tool ${quote(name)} of ${subject}`,
+      'a function',
+      tool?.execute,
+    );
+  }
+  return Object.freeze(tools);
+}
+
+function checked<T>(option: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    const message = `${option} is invalid: ${reasonOf(cause)}`;
+    throw new WorkflowValidationError('INVALID_OPTION', message, { cause });
+  }
+}

@@ -1,0 +1,32 @@
+import { Message } from '../messages/message-decorator';
+import { PlainShape } from '../messages/plain-shape';
+import type { StandardSchema } from '../messages/standard-schema';
+
+/** The request that an agent raises for a tool with `needsApproval`. */
+@Message('superstep.approval')
+export class ToolApprovalRequest {
+  constructor(
+    readonly agentName: string,
+    readonly toolName: string,
+    readonly toolCallId: string,
+    /** The arguments that the tool will get. No answer can change them. */
+    readonly input: unknown,
+  ) {}
+}
+
+/** The answer to a request for approval. */
+export interface Approval {
+  readonly approved: boolean;
+  /** Why not. The agent is told. */
+  readonly reason?: string;
+}
+
+/** The token for that answer. */
+export const Approval: StandardSchema<Approval> = new PlainShape<Approval>(
+  '{ approved, reason? }',
+  ({ approved, reason = '' }) => [
+    ...(typeof approved === 'boolean' ? [] : [{ path: 'approved', message: 'must be a boolean' }]),
+    ...(typeof reason === 'string' ? [] : [{ path: 'reason', message: 'must be text' }]),
+  ],
+  ({ approved, reason }) => (reason === undefined ? { approved } : { approved, reason }),
+);

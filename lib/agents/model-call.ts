@@ -1,0 +1,74 @@
+import { kindOf, quote, reasonOf } from '../errors/phrases';
+import { SuperstepError } from '../errors/superstep-error';
+import { totalUsage, type ModelCallRecord } from '../messages/chat/calls';
+import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
+import type { AgentSetup } from './agent-options';
+import type { ChatAgent, ModelReply, ModelRequest } from './chat-agent';
+import type { NodeContext } from './node-context';
+
+/** Calls the model as the step `name`. Only a whole reply is saved, never a broken stream. */
+export function callModel(
+  { agent, tools, output }: Pick<AgentSetup, 'agent' | 'tools' | 'output'>,
+  node: NodeContext,
+  name: string,
+  messages: readonly ChatMessage[],
+): Promise<ModelCallRecord> {
+  const { name: authorName, modelInfo } = agent;
+  const subject = { kind: 'model', agentName: authorName, modelInfo, messages } as const;
+  return node.step(name, subject, async ({ idempotencyKey, signal }) => {
+    const { isStreaming, runtime } = node.ctx;
+    const id = node.messageId(name);
+    let hasStreamed = false;
+    const update = (text: string) => {
+      if (text === '') return;
+      hasStreamed = true;
+      node.update({ text, authorName, messageId: id });
+    };
+    const onText = isStreaming ? update : undefined;
+    const request = { messages, tools, output: output?.token, runtime, onText };
+    const reply = await ask(agent, { ...request, idempotencyKey, signal });
+    const { text: content = '', finishReason = 'stop', providerData } = reply;
+    const toolCalls = toolCallsOf(reply, id);
+    const fields = { id, content, authorName, toolCalls, providerData };
+    const message = new ChatMessage({ role: 'assistant', ...fields });
+    if (!hasStreamed) onText?.(content);
+    const model = reply.model ?? modelInfo?.id;
+    const usage = totalUsage([reply.usage ?? {}]);
+    return { message, finishReason, usage, ...(model !== undefined && { model }) };
+  });
+}
+
+async function ask(agent: ChatAgent, request: ModelRequest): Promise<ModelReply> {
+  try {
+    const reply = await agent.reply(request);
+    if (typeof reply === 'object' && reply !== null) return reply;
+    throw new TypeError(`reply() must give { text, toolCalls? }, not ${kindOf(reply)}`);
+  } catch (cause) {
+    if (cause instanceof SuperstepError) throw cause;
+    const message = `the model of agent ${quote(agent.name)} failed: ${reasonOf(cause)}`;
+    throw new SuperstepError('MODEL_FAILED', message, { cause });
+  }
+}
+
+/** Some servers leave a call's id out, or repeat one. */
+function toolCallsOf({ toolCalls }: ModelReply, messageId: string): ToolCall[] | undefined {
+  if (!toolCalls?.length) return undefined;
+  const used = new Set<string>();
+  return toolCalls.map(({ id, name, input = {} }, position) => {
+    if (!id || used.has(id)) id = `call_${messageId}_${position}`;
+    used.add(id);
+    return { id, name, input };
+  });
+}
+
+const CUT_OFF = {
+  length: "at the token limit. Raise the model's limit, or ask for less",
+  'content-filter': "by the provider's content filter",
+  error: 'by an error at the provider',
+};
+
+export function cutOff(agent: ChatAgent, { finishReason }: ModelCallRecord): SuperstepError {
+  const how = CUT_OFF[finishReason as keyof typeof CUT_OFF] ?? `(${finishReason})`;
+  const message = `the reply of agent ${quote(agent.name)} was cut off ${how}.`;
+  return new SuperstepError('REPLY_CUT_OFF', message);
+}

@@ -1,0 +1,83 @@
+import { quote, quoteAll, reasonOf } from '../errors/phrases';
+import type { ToolCallRecord } from '../messages/chat/calls';
+import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
+import type { AgentSetup } from './agent-options';
+import { ToolApprovalRequest, type Approval } from './approval';
+import type { AgentTool, AgentTools, ToolContext } from './chat-agent';
+import type { NodeContext } from './node-context';
+import { toText } from './to-text';
+
+/**
+ * Settles one call as the step `name`, and gives its result; or gives the request that must be
+ * answered first. Whatever goes wrong with the call is its result, so that the model can react.
+ */
+export async function callTool(
+  { agent, tools }: AgentSetup,
+  node: NodeContext,
+  name: string,
+  call: ToolCall,
+  approval: Approval | undefined,
+): Promise<ChatMessage | ToolApprovalRequest> {
+  const { idempotencyKey, signal } = node.stepContext(name);
+  const context = { idempotencyKey, signal, toolCallId: call.id, runtime: node.ctx.runtime };
+  const work = node.isSaved(name) ? () => undefined : await prepare(tools, call, context, approval);
+  if (!work) return new ToolApprovalRequest(agent.name, call.name, call.id, call.input);
+
+  const resultOf = (content: string, isError?: true) => {
+    const fields = { authorName: agent.name, toolCallId: call.id, toolName: call.name, isError };
+    return new ChatMessage({ id: node.messageId(name), role: 'tool', content, ...fields });
+  };
+  const subject = { kind: 'tool', agentName: agent.name, call } as const;
+  const { result } = await node.step(name, subject, async (): Promise<ToolCallRecord> => {
+    try {
+      return { call, result: resultOf(toText(await work())) };
+    } catch (error) {
+      return { call, result: resultOf(reasonOf(error), true) };
+    }
+  });
+  return result;
+}
+
+/** The work that the call stands for, or nothing while it waits for approval. */
+async function prepare(
+  tools: AgentTools,
+  call: ToolCall,
+  context: ToolContext,
+  approval: Approval | undefined,
+): Promise<(() => unknown) | undefined> {
+  try {
+    if (approval && !approval.approved) {
+      throw new Error(`The call was denied${approval.reason ? `: ${approval.reason}` : '.'}`);
+    }
+    const tool = toolFor(tools, call);
+    const input = await argumentsOf(tool, call);
+    const { needsApproval } = tool;
+    const isGated = async () =>
+      typeof needsApproval === 'function' ? needsApproval(input, context) : needsApproval;
+    if (!approval && (await isGated())) return undefined;
+    return () => tool.execute(input, context);
+  } catch (error) {
+    return () => {
+      throw error;
+    };
+  }
+}
+
+function toolFor(tools: AgentTools, { name }: ToolCall): AgentTool {
+  if (Object.hasOwn(tools, name)) return tools[name]!;
+  const known = quoteAll(Object.keys(tools)) || 'none';
+  throw new Error(`There is no tool ${quote(name)}. The tools are: ${known}.`);
+}
+
+async function argumentsOf(tool: AgentTool, call: ToolCall): Promise<unknown> {
+  try {
+    if (typeof call.input !== 'object' || call.input === null) {
+      throw new TypeError('they must be a JSON object');
+    }
+    // The message is frozen, and a tool may change what it is given.
+    const input: unknown = JSON.parse(JSON.stringify(call.input));
+    return tool.parse ? await tool.parse(input) : input;
+  } catch (cause) {
+    throw new Error(`Invalid arguments for ${quote(call.name)}: ${reasonOf(cause)}`, { cause });
+  }
+}

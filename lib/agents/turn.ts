@@ -1,0 +1,179 @@
+import { quote } from '../errors/phrases';
+import { SuperstepError, type ValidationIssue } from '../errors/superstep-error';
+import { AgentResponse } from '../messages/chat/agent-response';
+import { totalUsage, type Usage } from '../messages/chat/calls';
+import { ChatMessage } from '../messages/chat/chat-message';
+import { Conversation } from '../messages/chat/conversation';
+import { describeIssues } from '../messages/outside-data';
+import type { AgentSetup } from './agent-options';
+import type { Approval } from './approval';
+import { historyOf } from './history';
+import { callModel, cutOff } from './model-call';
+import type { NodeContext } from './node-context';
+import { parseOutput } from './structured-output';
+import { callTool } from './tool-call';
+
+const MOST_CORRECTIONS = 2;
+
+/** The key in `ctx.local` of the conversations that the node has taken part in. */
+const MEMORY = 'thread';
+
+/** How far a turn has come. While it waits for approval, this is kept in `ctx.local`. */
+interface Progress {
+  readonly incoming: Conversation;
+  readonly messages: ChatMessage[];
+  /** The ids of replies that did not fit the output type, and of our corrections. */
+  readonly drafts: string[];
+  /** For each call of the last message, once it has one. */
+  results: (ChatMessage | null)[];
+  usage: Usage;
+  modelCalls: number;
+  toolRounds: number;
+  corrections: number;
+}
+
+/** One response in the making. On a retry or a resume it runs again, over its saved steps. */
+export class Turn {
+  private history: ChatMessage[] | undefined;
+
+  private constructor(
+    private readonly setup: AgentSetup,
+    private readonly node: NodeContext,
+    private readonly progress: Progress,
+  ) {}
+
+  static begin(setup: AgentSetup, node: NodeContext, incoming: Conversation): Turn {
+    const counts = { usage: totalUsage([]), modelCalls: 0, toolRounds: 0, corrections: 0 };
+    return new Turn(setup, node, { incoming, messages: [], drafts: [], results: [], ...counts });
+  }
+
+  static resume(setup: AgentSetup, node: NodeContext): Turn {
+    const progress = node.ctx.local.get<Progress>(node.turnId)!;
+    node.ctx.local.delete(node.turnId);
+    return new Turn(setup, node, progress);
+  }
+
+  /** Works until the agent responds, or waits. `approvals` are for the calls that it waited on. */
+  async run(approvals?: ReadonlyMap<string, Approval>): Promise<void> {
+    const { setup, node, progress } = this;
+    for (; ; approvals = undefined) {
+      if (progress.results.length > 0) {
+        await this.callTools(approvals);
+        if (progress.results.includes(null)) return node.ctx.local.set(node.turnId, progress);
+        const results = progress.results.splice(0) as ChatMessage[];
+        progress.messages.push(...results);
+        if (results.some((one) => !one.isError && this.endsTurn(one.toolName!))) {
+          return this.respond();
+        }
+      }
+      if (progress.toolRounds >= setup.maxTurns) throw this.outOfTurns();
+      const { message, wasSaved } = await this.nextReply();
+      progress.messages.push(message);
+      if (message.toolCalls) {
+        // No tool runs for a result that the model will not get to read.
+        const isLast = ++progress.toolRounds >= setup.maxTurns;
+        if (isLast && !message.toolCalls.some(({ name }) => this.endsTurn(name))) {
+          throw this.outOfTurns();
+        }
+        progress.results = message.toolCalls.map(() => null);
+      } else if (setup.output) {
+        const parsed = await parseOutput(setup.output.type, message.content);
+        if (parsed.ok) return this.respond(parsed.value);
+        this.correct(message, parsed.issues, wasSaved);
+      } else {
+        return this.respond();
+      }
+    }
+  }
+
+  /** A saved reply that was cut off has failed an attempt already, so the model is asked again. */
+  private async nextReply(): Promise<{ message: ChatMessage; wasSaved: boolean }> {
+    const { setup, node, progress } = this;
+    for (;;) {
+      const step = `model ${++progress.modelCalls}`;
+      const wasSaved = node.isSaved(step);
+      const call = await callModel(setup, node, step, wasSaved ? [] : await this.modelInput());
+      progress.usage = totalUsage([progress.usage, call.usage]);
+      if (call.finishReason === 'stop') return { message: call.message, wasSaved };
+      if (!wasSaved) throw cutOff(setup.agent, call);
+    }
+  }
+
+  private async modelInput(): Promise<ChatMessage[]> {
+    const { setup, node, progress } = this;
+    if (!this.history) {
+      const remembered = (this.hasMemory && node.ctx.local.get<Conversation[]>(MEMORY)) || [];
+      const all = new Conversation([setup.thread, ...remembered, progress.incoming]);
+      this.history = await historyOf(all, setup.historyFilter);
+    }
+    if (this.history.length > 0) return [...this.history, ...progress.messages];
+    const cause = setup.historyFilter ? 'its historyFilter kept none' : 'it was sent none';
+    const message = `agent ${quote(setup.agent.name)} has no message to reply to: ${cause}.`;
+    throw new SuperstepError('INVALID_INPUT', message);
+  }
+
+  /** Runs the calls side by side. All of them end, and are saved, before a failure is passed on. */
+  private async callTools(approvals: ReadonlyMap<string, Approval> | undefined): Promise<void> {
+    const { setup, node, progress } = this;
+    const outcomes = await Promise.allSettled(
+      progress.messages.at(-1)!.toolCalls!.map(async (call, position) => {
+        if (approvals && !approvals.has(call.id)) return undefined;
+        const step = `tool ${progress.modelCalls}.${position + 1}`;
+        return callTool(setup, node, step, call, approvals?.get(call.id));
+      }),
+    );
+    for (const [position, outcome] of outcomes.entries()) {
+      if (outcome.status === 'rejected') throw outcome.reason;
+      if (outcome.value instanceof ChatMessage) progress.results[position] = outcome.value;
+      else if (outcome.value) node.ask(outcome.value);
+    }
+  }
+
+  private correct(draft: ChatMessage, issues: readonly ValidationIssue[], wasSaved: boolean): void {
+    const { setup, progress } = this;
+    const reasons = describeIssues(issues);
+    if (++progress.corrections > MOST_CORRECTIONS) {
+      if (!wasSaved) {
+        const message =
+          `the reply of agent ${quote(setup.agent.name)} did not fit its output type after ` +
+          `${MOST_CORRECTIONS} corrections: ${reasons}.`;
+        throw new SuperstepError('INVALID_OUTPUT', message, { issues });
+      }
+      // This reply has failed an attempt already. The next attempt gets chances of its own.
+      progress.corrections = 0;
+    }
+    const correction = new ChatMessage({
+      id: `${draft.id}-fix`,
+      role: 'user',
+      content: `Your reply was refused: ${reasons}. Reply again, with only the corrected JSON.`,
+    });
+    progress.messages.push(correction);
+    progress.drafts.push(draft.id, correction.id);
+  }
+
+  private respond(value?: unknown): void {
+    const { incoming, drafts, usage } = this.progress;
+    const messages = this.progress.messages.filter(({ id }) => !drafts.includes(id));
+    const conversation = incoming.concat(...messages);
+    if (this.hasMemory) this.node.ctx.local.append(MEMORY, conversation);
+    const authorName = this.setup.agent.name;
+    this.node.respond(new AgentResponse({ authorName, messages, conversation, usage, value }));
+  }
+
+  private get hasMemory(): boolean {
+    return this.setup.memory && !this.node.worksInParallel;
+  }
+
+  private endsTurn(toolName: string): boolean {
+    return this.setup.tools[toolName]?.endsTurn === true;
+  }
+
+  private outOfTurns(): SuperstepError {
+    const { agent, maxTurns } = this.setup;
+    return new SuperstepError(
+      'MAX_TURNS',
+      `agent ${quote(agent.name)} still called tools after ${maxTurns} model calls. ` +
+        'Raise its maxTurns and resume the run, or change its instructions.',
+    );
+  }
+}

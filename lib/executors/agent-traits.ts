@@ -1,0 +1,20 @@
+import type { Class } from '../messages/type-token';
+import type { Executor } from './executor';
+
+/** What a plan must know of a node that is an agent, and that its handlers do not say. */
+export interface AgentTraits {
+  /** Unset, it depends on the node's place in the graph. */
+  readonly outputResponse: boolean | undefined;
+  /** Those that a response's `value` may hold. */
+  readonly classes: readonly Class[];
+}
+
+const traits = new WeakMap<Executor, AgentTraits>();
+
+export function markAsAgent(executor: Executor, agentTraits: AgentTraits): void {
+  traits.set(executor, agentTraits);
+}
+
+export function agentTraitsOf(executor: Executor): AgentTraits | undefined {
+  return traits.get(executor);
+}

@@ -1,0 +1,61 @@
+import { ChatMessage, type ChatMessageFields } from './chat-message';
+
+/** The two values that never change, and that a run therefore shares instead of copying. */
+export type Chat = ChatMessage | Conversation;
+
+export function isChat(value: unknown): value is Chat {
+  return value instanceof ChatMessage || value instanceof Conversation;
+}
+
+/**
+ * Messages in order, each once. A conversation points at those that it continues, so a turn costs
+ * the same to send and to store however long the history is.
+ */
+export class Conversation implements Iterable<ChatMessage> {
+  readonly #parts: readonly Chat[];
+
+  constructor(parts: Iterable<Conversation | ChatMessageFields> = []) {
+    this.#parts = Array.from(parts, (part) => (isChat(part) ? part : new ChatMessage(part)));
+    Object.freeze(this);
+  }
+
+  /** @internal */
+  static partsOf(conversation: Conversation): readonly Chat[] {
+    return conversation.#parts;
+  }
+
+  /** A new list on every read. */
+  get messages(): ChatMessage[] {
+    const byId = new Map<string, ChatMessage>();
+    const opened = new Set<Conversation>();
+    // No recursion: a conversation is as deep as it is long.
+    for (const stack: Chat[] = [this]; stack.length > 0;) {
+      const part = stack.pop()!;
+      if (part instanceof ChatMessage) {
+        if (!byId.has(part.id)) byId.set(part.id, part);
+      } else if (!opened.has(part)) {
+        opened.add(part);
+        for (let at = part.#parts.length - 1; at >= 0; at--) stack.push(part.#parts[at]!);
+      }
+    }
+    return [...byId.values()];
+  }
+
+  /** This conversation, and then whatever of `parts` it does not hold yet. */
+  concat(...parts: (Conversation | ChatMessageFields)[]): Conversation {
+    return new Conversation([this, ...parts]);
+  }
+
+  [Symbol.iterator](): Iterator<ChatMessage> {
+    return this.messages.values();
+  }
+
+  toJSON(): ChatMessage[] {
+    return this.messages;
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): ChatMessage[] {
+    return this.messages;
+  }
+}

@@ -1,0 +1,28 @@
+import { kindOf } from '../errors/phrases';
+import type { ValidationIssue } from '../errors/superstep-error';
+import { isPlainObject } from './object-kind';
+import type { StandardSchema } from './standard-schema';
+
+/**
+ * A schema for one of the library's own plain objects. Unlike a user's schema it is known to take
+ * nothing else, so `build()` can still refuse an edge that carries a number or a class.
+ */
+export class PlainShape<T> implements StandardSchema<T> {
+  readonly '~standard': StandardSchema<T>['~standard'];
+
+  constructor(
+    /** How errors name the type. */
+    readonly label: string,
+    issuesOf: (fields: Record<string, unknown>) => readonly ValidationIssue[],
+    pick: (fields: T) => T = (fields) => fields,
+  ) {
+    const validate = (value: unknown) => {
+      if (!isPlainObject(value)) {
+        return { issues: [{ message: `expected ${label}, got ${kindOf(value)}` }] };
+      }
+      const issues = issuesOf(value).map(({ path, message }) => ({ path: [path], message }));
+      return issues.length > 0 ? { issues } : { value: pick(value as T) };
+    };
+    this['~standard'] = { version: 1, vendor: 'superstep', validate };
+  }
+}

@@ -1,0 +1,63 @@
+import {
+  runAlone,
+  type AgentInput,
+  type AgentResponse,
+  type AgentTools,
+  type AloneOptions,
+  type ChatAgent,
+  type ModelReply,
+  type ModelRequest,
+  type TypeToken,
+} from '../index';
+
+/** Text, a whole reply, or an error to throw. */
+export type ScriptedReply = string | ModelReply | Error;
+
+type Script = (request: ModelRequest, call: number) => ScriptedReply | PromiseLike<ScriptedReply>;
+
+export interface ScriptedAgentOptions extends Omit<ChatAgent, 'reply' | 'modelInfo'> {
+  /** One for each model call, in order; or a function, which is told the call's number from 0. */
+  readonly replies: readonly (ScriptedReply | Script)[] | Script;
+}
+
+/** An agent whose model is a script. Its tools, approvals and output are the real thing. */
+export class ScriptedAgent implements ChatAgent {
+  readonly name: string;
+  readonly description: string | undefined;
+  readonly modelInfo = { provider: 'superstep', id: 'scripted' };
+  readonly tools: AgentTools | undefined;
+  readonly output: TypeToken | undefined;
+  readonly maxTurns: number | undefined;
+  /** What the model was asked, over all runs. */
+  readonly requests: ModelRequest[] = [];
+  readonly #replies: ScriptedAgentOptions['replies'];
+
+  constructor(options: ScriptedAgentOptions) {
+    this.name = options.name;
+    this.description = options.description;
+    this.tools = options.tools;
+    this.output = options.output;
+    this.maxTurns = options.maxTurns;
+    this.#replies = options.replies;
+  }
+
+  async reply(request: ModelRequest): Promise<ModelReply> {
+    const call = this.requests.push(request) - 1;
+    const next = typeof this.#replies === 'function' ? this.#replies : this.#replies[call];
+    if (next === undefined) throw new RangeError(`its script has no reply for call ${call + 1}`);
+    const scripted = typeof next === 'function' ? await next(request, call) : next;
+    if (scripted instanceof Error) throw scripted;
+    const reply = typeof scripted === 'string' ? { text: scripted } : scripted;
+    if (!request.onText) return reply;
+    for (const word of reply.text?.match(/\s*\S+|\s+/g) ?? []) {
+      request.onText(word);
+      // Lets agents that work side by side take turns, as real streams do.
+      await Promise.resolve();
+    }
+    return reply;
+  }
+
+  run(input: AgentInput, options?: AloneOptions): Promise<AgentResponse> {
+    return runAlone(this, input, options);
+  }
+}

@@ -1,0 +1,106 @@
+import { AgentInput, conversationOf } from '../agents/agent-input';
+import { readOptions, type AgentOptions } from '../agents/agent-options';
+import { historyOf } from '../agents/history';
+import { toText } from '../agents/to-text';
+import { markAsAgent } from '../executors/agent-traits';
+import type { Executor } from '../executors/executor';
+import { executor } from '../executors/function-executor';
+import type { WorkflowContext } from '../executors/workflow-context';
+import { ChildExecutor } from '../graph/child-executor';
+import type { Plan } from '../graph/plan';
+import { AgentResponse } from '../messages/chat/agent-response';
+import { totalUsage } from '../messages/chat/calls';
+import { ChatMessage } from '../messages/chat/chat-message';
+import { Conversation, isChat } from '../messages/chat/conversation';
+import { runAlone, type AloneOptions } from './run-alone';
+import { WorkflowBuilder } from './workflow-builder';
+
+const [INPUT, WORK, REPLY] = ['input', 'workflow', 'reply'];
+const INCOMING = 'conversation';
+
+/** A workflow that takes what an agent takes, and responds as one. See `workflow.asAgent`. */
+export class WorkflowAgent {
+  readonly description: string | undefined;
+  readonly #plan: Plan;
+
+  /** @internal */
+  constructor(
+    readonly name: string,
+    plan: Plan,
+  ) {
+    this.description = plan.description;
+    this.#plan = plan;
+  }
+
+  run(input: AgentInput, options?: AloneOptions): Promise<AgentResponse> {
+    return runAlone(this, input, options);
+  }
+
+  /** @internal A sub-workflow: the workflow itself, between two nodes that translate. */
+  toExecutor(options: AgentOptions): Executor {
+    const { id, nodeOptions, outputResponse, thread, historyFilter } = readOptions(
+      this.name,
+      options,
+    );
+    const input = executor(INPUT, { input: AgentInput }, async (message, ctx) => {
+      const incoming = conversationOf(message, ctx);
+      const all = options.thread ? thread.concat(incoming) : incoming;
+      const seen = historyFilter ? new Conversation(await historyOf(all, historyFilter)) : all;
+      ctx.state.set(INCOMING, incoming);
+      ctx.sendMessage(await inputFor(this.#plan, seen, message), WORK);
+      // The join then fires even if the workflow has no output.
+      ctx.sendMessage(null, REPLY);
+    });
+    const reply = executor(REPLY, { input: [Object], yields: AgentResponse }, (joined, ctx) => {
+      const outputs = ctx.sourceExecutorIds.includes(INPUT) ? joined.slice(1) : joined;
+      ctx.yieldOutput(toResponse(this.name, outputs, ctx));
+    });
+    const work = new ChildExecutor(WORK, undefined, this.#plan);
+    const node = new WorkflowBuilder({ startExecutor: input, outputFrom: [reply] })
+      .setMaxIterations(Infinity)
+      .addEdge(input, work)
+      .addFanInEdges([input, work], reply, { wait: 'live' })
+      .build()
+      .asExecutor(id, nodeOptions);
+    markAsAgent(node, { outputResponse, classes: [] });
+    return node;
+  }
+}
+
+/** The richest form that the workflow's start declares. One that takes anything gets the text. */
+async function inputFor({ start }: Plan, seen: Conversation, message: unknown): Promise<unknown> {
+  const { messages } = seen;
+  const text = messages.at(-1)?.content ?? '';
+  const value = message instanceof AgentResponse ? (message.value as unknown) : undefined;
+  for (const form of [seen, messages, value, text]) {
+    const handler = form !== undefined && (await start.handlers.messages.select(form));
+    if (handler && handler.accepts.some(({ kind }) => kind !== 'anything')) return form;
+  }
+  return text;
+}
+
+function toResponse(authorName: string, outputs: unknown[], ctx: WorkflowContext): AgentResponse {
+  const incoming = ctx.state.get<Conversation>(INCOMING)!;
+  const isSpoken = (one: unknown) => one instanceof AgentResponse || isChat(one);
+  const items = outputs.flatMap((one): unknown[] =>
+    Array.isArray(one) && one.length > 0 && one.every(isSpoken) ? one : [one],
+  );
+  const said = items.flatMap((item, position) => {
+    if (item instanceof AgentResponse) return item.messages;
+    if (isChat(item)) return new Conversation([item]).messages;
+    const id = `${ctx.idempotencyKey.slice(0, 16)}-${position}`;
+    return new ChatMessage({ id, role: 'assistant', content: toText(item), authorName });
+  });
+  const known = new Set(incoming.messages.map(({ id }) => id));
+  const messages = said.filter(({ id }) => !known.has(id));
+  const responses = items.filter((item): item is AgentResponse => item instanceof AgentResponse);
+  const last = items.at(-1);
+  const isData = typeof last !== 'string' && !isChat(last);
+  return new AgentResponse({
+    authorName,
+    messages,
+    conversation: new Conversation([incoming, ...messages]),
+    usage: totalUsage(responses.map(({ usage }) => usage)),
+    value: last instanceof AgentResponse ? (last.value as unknown) : isData ? last : undefined,
+  });
+}
