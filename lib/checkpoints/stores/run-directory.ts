@@ -110,8 +110,11 @@ function scanned(path: string): Segment {
 }
 
 async function flush(path: string, mode: string): Promise<void> {
-  const file = await open(path, mode);
-  await file.datasync().finally(() => file.close());
+  // The run may have been deleted since the write, and then there is nothing left to keep.
+  const file = await open(path, mode).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw error;
+  });
+  await file?.datasync().finally(() => file.close());
 }
 
 /** A new file survives a power cut only if the folders that name it do. Windows cannot sync them. */
