@@ -1,5 +1,12 @@
 import { spawn } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import {
   ModuleKind,
@@ -17,7 +24,9 @@ afterAll(() => children.forEach((child) => child.kill('SIGKILL')));
 
 /** Starts Node without the settings of whoever runs the tests. */
 export function startNode(args, env = {}) {
-  const personal = /^(NO_COLOR|FORCE_COLOR|NODE_DISABLE_COLORS|CI|TERM|INIT_CWD)$/;
+  // With a provider's key, a sample would call a real model.
+  const personal =
+    /^(NO_COLOR|FORCE_COLOR|NODE_DISABLE_COLORS|CI|TERM|INIT_CWD)$|^(OPENAI|ANTHROPIC|AZURE)_/;
   const inherited = Object.entries(process.env).filter(([name]) => !personal.test(name));
   const child = spawn(process.execPath, args, {
     cwd: root,
@@ -62,7 +71,9 @@ export function compileInto(folder) {
     }
   };
   compile(join(root, 'samples'), join(folder, 'samples'));
-  compile(join(root, 'lib'), join(folder, 'samples/node_modules/superstep'));
+  const installed = join(folder, 'samples/node_modules/superstep');
+  compile(join(root, 'lib'), join(installed, 'dist'));
+  copyFileSync(join(root, 'package.json'), join(installed, 'package.json'));
   symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'), 'junction');
   return join(folder, 'samples');
 }
