@@ -34,6 +34,9 @@ it('explains every error code', () => {
 });
 
 it('names everything that the package exports', () => {
-  const text = read('docs/api.md') + read('docs/errors.md');
+  const text = pages
+    .filter((page) => page.startsWith('docs/'))
+    .map(read)
+    .join('');
   expect(Object.keys(superstep).filter((name) => !text.includes(name))).toEqual([]);
 });

@@ -26,25 +26,27 @@ export function callModel(
     };
     const onText = isStreaming ? update : undefined;
     const request = { messages, tools, output: output?.token, runtime, onText };
-    const reply = await ask(agent, { ...request, idempotencyKey, signal });
-    const { text: content = '', finishReason = 'stop', providerData } = reply;
-    const toolCalls = toolCallsOf(reply, id);
-    const fields = { id, content, authorName, toolCalls, providerData };
-    const message = new ChatMessage({ role: 'assistant', ...fields });
-    if (!hasStreamed) onText?.(content);
-    const model = reply.model ?? modelInfo?.id;
-    const usage = totalUsage([reply.usage ?? {}]);
-    return { message, finishReason, usage, ...(model !== undefined && { model }) };
+    const record = await ask(agent, { ...request, idempotencyKey, signal }, id);
+    if (!hasStreamed) onText?.(record.message.content);
+    return record;
   });
 }
 
-async function ask(agent: ChatAgent, request: ModelRequest): Promise<ModelReply> {
+async function ask(agent: ChatAgent, request: ModelRequest, id: string): Promise<ModelCallRecord> {
+  let reply: ModelReply | undefined;
   try {
-    const reply = await agent.reply(request);
-    if (typeof reply === 'object' && reply !== null) return reply;
-    throw new TypeError(`reply() must give { text, toolCalls? }, not ${kindOf(reply)}`);
+    reply = await agent.reply(request);
+    if (typeof reply !== 'object' || reply === null) {
+      throw new TypeError(`reply() must give { text, toolCalls? }, not ${kindOf(reply)}`);
+    }
+    const { text: content = '', finishReason = 'stop', providerData } = reply;
+    const fields = { id, content, toolCalls: toolCallsOf(reply, id), providerData };
+    const message = new ChatMessage({ role: 'assistant', authorName: agent.name, ...fields });
+    const model = reply.model ?? agent.modelInfo?.id;
+    const usage = totalUsage([reply.usage ?? {}]);
+    return { message, finishReason, usage, ...(model !== undefined && { model }) };
   } catch (cause) {
-    if (cause instanceof SuperstepError) throw cause;
+    if (cause instanceof SuperstepError && reply === undefined) throw cause;
     const message = `the model of agent ${quote(agent.name)} failed: ${reasonOf(cause)}`;
     throw new SuperstepError('MODEL_FAILED', message, { cause });
   }

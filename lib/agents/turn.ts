@@ -15,7 +15,7 @@ import { callTool } from './tool-call';
 
 const MOST_CORRECTIONS = 2;
 
-/** The key in `ctx.local` of the conversations that the node has taken part in. */
+/** The key in `ctx.local` of the conversation as it stood at the node's last response. */
 const MEMORY = 'thread';
 
 /** How far a turn has come. While it waits for approval, this is kept in `ctx.local`. */
@@ -100,10 +100,9 @@ export class Turn {
   }
 
   private async modelInput(): Promise<ChatMessage[]> {
-    const { setup, node, progress } = this;
+    const { setup, progress } = this;
     if (!this.history) {
-      const remembered = (this.hasMemory && node.ctx.local.get<Conversation[]>(MEMORY)) || [];
-      const all = new Conversation([setup.thread, ...remembered, progress.incoming]);
+      const all = setup.thread.concat(...this.soFar);
       this.history = await historyOf(all, setup.historyFilter);
     }
     if (this.history.length > 0) return [...this.history, ...progress.messages];
@@ -152,12 +151,17 @@ export class Turn {
   }
 
   private respond(value?: unknown): void {
-    const { incoming, drafts, usage } = this.progress;
+    const { drafts, usage } = this.progress;
     const messages = this.progress.messages.filter(({ id }) => !drafts.includes(id));
-    const conversation = incoming.concat(...messages);
-    if (this.hasMemory) this.node.ctx.local.append(MEMORY, conversation);
+    const conversation = new Conversation([...this.soFar, ...messages]);
+    if (this.hasMemory) this.node.ctx.local.set(MEMORY, conversation);
     const authorName = this.setup.agent.name;
     this.node.respond(new AgentResponse({ authorName, messages, conversation, usage, value }));
+  }
+
+  private get soFar(): Conversation[] {
+    const remembered = this.hasMemory && this.node.ctx.local.get<Conversation>(MEMORY);
+    return remembered ? [remembered, this.progress.incoming] : [this.progress.incoming];
   }
 
   private get hasMemory(): boolean {

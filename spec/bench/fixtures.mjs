@@ -11,6 +11,8 @@ export const range = (length) => Array.from({ length }, (_, index) => index);
 
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
+export const figure = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
+
 export const kilobyte = () => randomBytes(512).toString('hex');
 
 const folder = mkdtempSync(join(tmpdir(), 'superstep-bench-'));

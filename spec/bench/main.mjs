@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { cpus } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { WORKLOADS } from './workloads.mjs';
+import { figure } from './fixtures.mjs';
+import { BOUNDS, WORKLOADS } from './workloads.mjs';
 
 /* `npm run bench` measures every workload; `npm run bench -- chain loop` only those. */
 
@@ -48,22 +49,21 @@ async function measure(workload) {
   return samples.map((taken) => taken.sort((a, b) => a.ms - b.ms)[Math.floor(ROUNDS / 2)]);
 }
 
-const figure = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
 
 const asked = process.argv.slice(2);
-const unknown = asked.filter((id) => !WORKLOADS.some((workload) => workload.id === id));
+const isAsked = (id) => asked.length === 0 || asked.includes(id);
+const ids = [...WORKLOADS.map(({ id }) => id), ...BOUNDS];
+const unknown = asked.filter((id) => !ids.includes(id));
 if (unknown.length > 0) {
-  console.error(
-    `Unknown workload ${unknown}. Choose from ${WORKLOADS.map(({ id }) => id).join(', ')}.`,
-  );
+  console.error(`Unknown workload ${unknown}. Choose from ${ids.join(', ')}.`);
   process.exit(2);
 }
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n`);
 row('Workload', 'superstep', 'LangGraph.js', 'Ratio', 'Target');
 row('---', '--:', '--:', '--:', '---');
-for (const workload of WORKLOADS.filter(({ id }) => asked.length === 0 || asked.includes(id))) {
+for (const workload of WORKLOADS.filter(({ id }) => isAsked(id))) {
   const [ours, theirs] = await measure(workload);
   const { title, target, mostBytes } = workload;
   const ratio = theirs.ms / ours.ms;
@@ -75,4 +75,16 @@ for (const workload of WORKLOADS.filter(({ id }) => asked.length === 0 || asked.
   );
   const sizeVerdict = `at most ${most}${ours.bytes > mostBytes ? ', missed' : ''}`;
   row('Bytes stored by that run', mine, peer, `${figure(theirs.bytes / ours.bytes)}×`, sizeVerdict);
+}
+
+console.log();
+row('Workload', 'superstep', 'Ratio', 'Target');
+row('---', '--:', '---', '---');
+for (const id of BOUNDS.filter(isAsked)) {
+  for (const { title, measured, ratio, of, most } of await (
+    await import(`./${id}.mjs`)
+  ).measure()) {
+    const verdict = `at most ${most}×${ratio > most ? ', missed' : ''}`;
+    row(title, measured, `${figure(ratio)}× ${of}`, verdict);
+  }
 }

@@ -42,3 +42,6 @@ export const WORKLOADS = [
   { id: 'build', title: 'Build a graph of 1,000 nodes', make: 'build', size: 1000, target: 3 },
   { id: 'import', title: 'Cold import', cold: true, target: 3 },
 ];
+
+/** Modules that hold superstep to a bound of their own. Each exports `measure`, which gives rows. */
+export const BOUNDS = ['conversation'];

@@ -81,6 +81,18 @@ export function testAcrossProcesses(newPlace) {
     expect((await workflow.runs.get('run')).getOutputs()).toEqual(['slow']);
   });
 
+  test('an agent that is killed between two tool calls repeats no saved call', async () => {
+    const doomed = await site.spawn({ settings: { dies: true } });
+    expect((await failureOf(doomed.call('run', 'booking', 'go', 'run'))).code).toBe('DIED');
+    const [second, third] = await spawnMany(2);
+    await second.call('resume', 'booking', { runId: 'run' }, { takeOver: true });
+    const waiting = await workflowsOn(site.storage).booking().runs.get('run');
+    const outcome = await third.call('resume', 'booking', answerAll(waiting, { approved: true }));
+    expect(outcome).toEqual({ status: 'IDLE', outputs: ['done'] });
+    const calls = site.trace().map(({ label }) => label);
+    expect(calls).toEqual(['model 0', 'book', 'model 1', 'model 1', 'pay', 'model 2', 'say']);
+  });
+
   test('SIGKILL at random moments loses nothing and repeats nothing that was saved', async () => {
     await killRepeatedly(site, 6);
   });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { InMemoryCheckpointStorage } from 'superstep';
+import { dyingAt } from '../support/dying-storage';
 import { answerToTheEnd, builderOf, endOf, graphs } from './random-graph';
 
 const build = (graph, storage, hooks = {}) =>
@@ -45,19 +46,6 @@ it('ends the same when a fresh workflow replays any checkpoint', async () => {
   });
   await fc.assert(property, { seed: 3, numRuns: 30 });
 });
-
-/** A view of `storage` that dies for good at its nth write, just before or just after making it. */
-function dyingAt(storage, nth, afterWriting) {
-  const view = { writes: 0, saved: [] };
-  const call = async (method, args) => {
-    if (view.writes > nth) throw new Error('the process is dead');
-    const isFatal = ['create', 'append', 'post'].includes(method) && view.writes++ === nth;
-    const result = !isFatal || afterWriting ? await storage[method](...args) : undefined;
-    if (isFatal) throw new Error('the process is dead');
-    return result;
-  };
-  return new Proxy(view, { get: (_, key) => view[key] ?? ((...args) => call(key, args)) });
-}
 
 /** How many deliveries to plain nodes, and how many steps, the log of run "r" holds. */
 async function savedWork(storage) {

@@ -17,7 +17,7 @@ export class AgentResponse<Value = unknown> {
   readonly authorName: string;
   /** What this turn added: tool calls, their results and the reply. */
   readonly messages: readonly ChatMessage[];
-  /** What the agent was sent, and then `messages`. The next agent carries on from it. */
+  /** What the agent remembered and was sent, and then `messages`. The next agent carries on from it. */
   readonly conversation: Conversation;
   /** Summed over the turn's model calls. */
   readonly usage: Usage;

@@ -18,6 +18,7 @@ const workflows = {
   question: make.question(),
   review: make.review(gate),
   countdown: make.countdown(settings),
+  booking: make.booking(settings),
 };
 
 const outcomeOf = (result) => ({ status: result.status, outputs: result.getOutputs() });

@@ -109,7 +109,28 @@ export function workflowsOn(storage, trace = () => {}) {
     return builder('countdown', count).addEdge(count, count).build();
   }
 
-  return { order, question, review, countdown };
+  /** An agent that books, and then pays with approval. With `dies`, it is killed between the two. */
+  function booking({ dies = false } = {}) {
+    const note = (label, { idempotencyKey: key }) => trace({ label, key });
+    const tool = (label) => (_, context) => (note(label, context), label);
+    const agent = {
+      name: 'clerk',
+      tools: {
+        book: { execute: tool('book') },
+        pay: { execute: tool('pay'), needsApproval: true },
+      },
+      reply(request) {
+        const round = (request.messages.length - 1) / 2;
+        note(`model ${round}`, request);
+        if (round === 1 && dies) process.kill(process.pid, 'SIGKILL');
+        return round < 2 ? { toolCalls: [{ name: ['book', 'pay'][round] }] } : { text: 'done' };
+      },
+    };
+    const say = node('say', ({ text }, ctx) => ctx.yieldOutput(text));
+    return builder('booking', agent).addEdge(agent, say).build();
+  }
+
+  return { order, question, review, countdown, booking };
 }
 
 /** Takes a run of `order` to its end, from wherever a killed process left it. */

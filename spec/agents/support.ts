@@ -1,0 +1,33 @@
+import { ScriptedAgent } from 'superstep/testing';
+
+export const scripted = (name, replies, rest = {}) => new ScriptedAgent({ name, replies, ...rest });
+
+/** Replies with its name and the number of messages that it was shown. */
+export const counter = (name, rest = {}) =>
+  scripted(name, ({ messages }) => `${name}${messages.length}`, rest);
+
+/** A reply that calls tools, each given as `[name, input]`. */
+export const calling = (...calls) => ({
+  toolCalls: calls.map(([name, input]) => ({ name, input })),
+});
+
+/** An agent that makes `calls`, and then replies with their results. It keeps no count of its own. */
+export const caller = (name, calls, tools, rest = {}) =>
+  scripted(
+    name,
+    ({ messages }) => {
+      const since = messages.findLastIndex(({ role }) => role !== 'tool');
+      const results = messages.slice(since + 1).map(({ content }) => content);
+      return results.length > 0 ? results.join() : calling(...calls);
+    },
+    { tools, ...rest },
+  );
+
+export const contents = (messages) => [...messages].map(({ content }) => content);
+
+/** What the model was shown in each of its calls. */
+export const shown = (agent) => agent.requests.map(({ messages }) => contents(messages));
+
+export const texts = (result) => result.getOutputs().map(({ text }) => text);
+
+export const ofKind = (events, ...types) => events.filter(({ type }) => types.includes(type));
