@@ -43,4 +43,8 @@ type AttemptCode = 'TIMED_OUT' | 'CONTEXT_MISUSE';
 type AgentCode =
   'MODEL_FAILED' | 'PROVIDER_REFUSED' | 'REPLY_CUT_OFF' | 'MAX_TURNS' | 'INVALID_OUTPUT';
 
-export type ErrorCode = BuildErrorCode | RefusalCode | StopCode | AttemptCode | AgentCode;
+/** A pattern came to no end. These arrive as the `cause` of the run's error. */
+type PatternCode = 'LIMIT_REACHED' | 'UNKNOWN_SPEAKER';
+
+export type ErrorCode =
+  BuildErrorCode | RefusalCode | StopCode | AttemptCode | AgentCode | PatternCode;
