@@ -23,6 +23,7 @@ export {
   type ToolCall,
 } from './messages/chat/chat-message';
 export { Conversation } from './messages/chat/conversation';
+export { toJsonSchema, type JsonSchema } from './messages/json-schema';
 export { Message } from './messages/message-decorator';
 export type { StandardSchema } from './messages/standard-schema';
 export { union, type TypeOf, type TypeToken, type UnionToken } from './messages/type-token';
@@ -102,3 +103,27 @@ export { Case, Default, type SwitchCase } from './workflow/switch-case';
 export { Workflow } from './workflow/workflow';
 export type { WorkflowAgent } from './workflow/workflow-agent';
 export { WorkflowBuilder } from './workflow/workflow-builder';
+
+export { bootstrap, type BootstrapOptions } from './modules/bootstrap';
+export {
+  WorkflowDefinition,
+  type Definition,
+  type DefinitionOptions,
+  type WorkflowOf,
+} from './modules/definition';
+export {
+  Inject,
+  Injectable,
+  type InjectableOptions,
+  type InjectionToken,
+} from './modules/injection';
+export type { Provider } from './modules/provider';
+export type { RecoverOptions } from './modules/recovery';
+export type { WorkflowApp } from './modules/workflow-app';
+export {
+  WorkflowModule,
+  type DynamicModule,
+  type ModuleOptions,
+  type ModuleRef,
+} from './modules/workflow-module';
+export type { AppOptions } from './modules/workflow-set';

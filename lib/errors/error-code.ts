@@ -8,7 +8,15 @@ export type BuildErrorCode =
   | 'INVALID_EXECUTOR'
   | 'INVALID_EDGE_GROUP'
   | 'OUTPUT_SELECTION'
-  | 'INVALID_OPTION';
+  | 'INVALID_OPTION'
+  | 'INVALID_MODULE'
+  | 'MISSING_DEPENDENCY'
+  | 'CIRCULAR_DEPENDENCY'
+  | 'MISSING_METADATA'
+  | 'WORKFLOW_DUPLICATION';
+
+/** A constructor, factory or hook of an application threw. */
+type AppCode = 'LIFECYCLE_FAILED';
 
 /** The call was refused and the run is untouched. */
 type RefusalCode =
@@ -47,4 +55,4 @@ type AgentCode =
 type PatternCode = 'LIMIT_REACHED' | 'UNKNOWN_SPEAKER';
 
 export type ErrorCode =
-  BuildErrorCode | RefusalCode | StopCode | AttemptCode | AgentCode | PatternCode;
+  BuildErrorCode | AppCode | RefusalCode | StopCode | AttemptCode | AgentCode | PatternCode;

@@ -144,6 +144,16 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
     });
   }
 
+  /** @internal Takes on the settings of a builder that stands around this one, such as a module's. */
+  inherit(outer: WorkflowBuilder): this {
+    const [theirs, ours] = [outer.options.interceptors ?? [], this.options.interceptors ?? []];
+    const interceptors = Array.isArray(ours) ? theirs.concat(ours) : ours;
+    this.options = { ...this.options, ...outer.options, interceptors };
+    this.registrations.push(...outer.registrations);
+    this.checkpointing ??= outer.checkpointing;
+    return this;
+  }
+
   build(): Workflow<Input, Output> {
     const { options, checkpointing } = this;
     if (options.startExecutor === undefined) {

@@ -1,0 +1,20 @@
+import type { ErrorCode } from './error-code';
+
+const STATUSES: Partial<Record<ErrorCode, 400 | 404 | 409>> = {
+  INVALID_INPUT: 400,
+  INVALID_RESPONSE: 400,
+  INVALID_OPTION: 400,
+  UNKNOWN_RUN: 404,
+  UNKNOWN_REQUEST: 404,
+  UNKNOWN_CHECKPOINT: 404,
+  RUN_EXISTS: 409,
+  RUN_BUSY: 409,
+  RUN_UNFINISHED: 409,
+  GRAPH_CHANGED: 409,
+  CANCELLED: 409,
+};
+
+/** The status for an error that the client can put right. Any other is the server's fault. */
+export function httpStatusOf(code: ErrorCode): number | undefined {
+  return STATUSES[code];
+}

@@ -1,0 +1,30 @@
+import type { MessageEvent } from '@nestjs/common';
+import { defer, map, type Observable } from 'rxjs';
+import { invalidOption } from '../../errors/options';
+import type { Workflow } from '../../index';
+import { toReadableJson } from '../../messages/readable-json';
+
+/**
+ * `runs.watch` for an `@Sse()` route, from the request's `Last-Event-ID` on. It looks the run up
+ * first, while an error can still become a status.
+ */
+export async function watchAsSse(
+  { runs }: Pick<Workflow<never>, 'runs'>,
+  runId: string,
+  lastEventId = '',
+): Promise<Observable<MessageEvent>> {
+  if (!/^\d{0,15}$/.test(lastEventId)) {
+    throw invalidOption('Last-Event-ID', 'the id of an event', lastEventId);
+  }
+  await runs.get(runId);
+  return defer(() => {
+    let seq = Number(lastEventId);
+    return runs.watch(runId, { after: seq }).pipe(
+      map((event) => {
+        // A live event repeats the last id. Without one, Nest would number it by itself.
+        if ('seq' in event) seq = event.seq;
+        return { id: String(seq), data: toReadableJson(event) };
+      }),
+    );
+  });
+}

@@ -1,0 +1,35 @@
+import { objectKind } from './object-kind';
+
+/**
+ * JSON for those who only read it: models, browsers and logs. Unlike `JSON.stringify` it takes every
+ * value that a run can hold, and unlike the codec it cannot be turned back.
+ */
+export function toReadableJson(value: unknown): string {
+  const ancestors: { original: unknown; written: unknown }[] = [];
+  function replace(this: unknown, _key: string, part: unknown): unknown {
+    if (typeof part === 'bigint') return String(part);
+    if (typeof part === 'number' && !Number.isFinite(part)) return String(part);
+    if (typeof part !== 'object' || part === null) return part;
+    while (ancestors.length > 0 && ancestors.at(-1)!.written !== this) ancestors.pop();
+    if (ancestors.some(({ original }) => original === part)) return '[circular]';
+    const written = readable(part);
+    ancestors.push({ original: part, written });
+    return written;
+  }
+  return JSON.stringify(value, replace) ?? 'null';
+}
+
+/** These would all be written as `{}`. */
+function readable(value: object): unknown {
+  switch (objectKind(value)) {
+    case 'Map':
+    case 'Set':
+      return [...(value as Iterable<unknown>)];
+    case 'RegExp':
+      return (value as RegExp).toString();
+    case 'error':
+      return { ...value, name: (value as Error).name, message: (value as Error).message };
+    default:
+      return value;
+  }
+}

@@ -1,0 +1,122 @@
+import type { CheckpointStorage } from '../checkpoints/storage';
+import { checkDuration, checkKeys, invalidOption } from '../errors/options';
+import { quote, reasonOf } from '../errors/phrases';
+import { WorkflowValidationError } from '../errors/validation-errors';
+import type { Executor } from '../executors/executor';
+import type { Interceptor } from '../executors/interceptor';
+import type { CheckpointOptions } from '../workflow/builder-options';
+import type { Workflow } from '../workflow/workflow';
+import { WorkflowBuilder } from '../workflow/workflow-builder';
+import type { DeclaredWorkflow, Definition } from './definition';
+import { nameOf } from './injection';
+import { wrongEntry, type FactoryProvider } from './provider';
+import { keepRecovering, type RecoverOptions } from './recovery';
+
+const DEFAULT_GRACE_MS = 3000;
+
+/** What all the workflows of an application share. */
+export interface AppOptions extends CheckpointOptions {
+  /** It stays yours to close. */
+  readonly storage?: CheckpointStorage;
+  /** They wrap those of each workflow. */
+  readonly interceptors?: readonly Interceptor[];
+  /** Whether to resume abandoned runs, at start and then at an interval. */
+  readonly recover?: boolean | RecoverOptions;
+  /** How long runs get to finish at shutdown; 3 seconds by default. */
+  readonly graceMs?: number;
+}
+
+export const APP_OPTIONS = ['storage', 'keepLast', 'interceptors', 'recover', 'graceMs'];
+
+/** The workflows of one application, from building to shutdown, with or without Nest. */
+export class WorkflowSet {
+  readonly #options: AppOptions;
+  readonly #owners = new Map<string, string>();
+  readonly #workflows: Workflow[] = [];
+  #stopRecovering: (() => Promise<void>) | undefined;
+  #stopped: Promise<void> | undefined;
+
+  /** @internal */
+  constructor(options: AppOptions) {
+    const { recover = false, interceptors = [] } = (this.#options = options);
+    checkDuration('graceMs', options.graceMs, 0);
+    if (!Array.isArray(interceptors)) throw invalidOption('interceptors', 'a list', interceptors);
+    if (typeof recover === 'boolean') return;
+    checkKeys('recover', recover, ['everyMs', 'runtime']);
+    checkDuration('recover.everyMs', recover.everyMs, 1);
+  }
+
+  get workflows(): Workflow[] {
+    return [...this.#workflows];
+  }
+
+  /** @internal */
+  async add(declared: DeclaredWorkflow, definition: Definition, executors: Executor[]) {
+    const { name } = declared.options;
+    const owner = nameOf(declared.type);
+    const rival = this.#owners.get(name);
+    if (rival !== undefined) {
+      throw new WorkflowValidationError(
+        'WORKFLOW_DUPLICATION',
+        `${rival} and ${owner} both define a workflow named ${quote(name)}, so they would share ` +
+          'their runs. Rename one; or list a definition in one module only, and export it.',
+      );
+    }
+    this.#owners.set(name, owner);
+    try {
+      const workflow = (await this.#define(declared, definition, executors)).build();
+      this.#workflows.push(workflow);
+      return workflow;
+    } catch (error) {
+      if (error instanceof WorkflowValidationError) error.message = `${owner}: ${error.message}`;
+      throw error;
+    }
+  }
+
+  /** @internal */
+  async start(): Promise<void> {
+    const { recover } = this.#options;
+    if (!recover) return;
+    this.#stopRecovering = await keepRecovering(this.#workflows, recover === true ? {} : recover);
+  }
+
+  /** @internal */
+  stop(): Promise<void> {
+    const { graceMs = DEFAULT_GRACE_MS } = this.#options;
+    const drain = () => Promise.all(this.#workflows.map(({ runs }) => runs.shutdown({ graceMs })));
+    // A search that is under way ends when it meets the shutdown, or else after it.
+    return (this.#stopped ??= Promise.all([this.#stopRecovering?.(), drain()])
+      .then(() => Promise.all(this.#workflows.map(({ runs }) => runs.shutdown())))
+      .then(() => {}));
+  }
+
+  async #define(declared: DeclaredWorkflow, definition: Definition, executors: Executor[]) {
+    if (typeof definition.define !== 'function') {
+      throw wrongEntry('define', 'a method that takes the builder', null);
+    }
+    const { storage, keepLast, interceptors: shared = [] } = this.#options;
+    const builder = new WorkflowBuilder(declared.options);
+    declared.executors.forEach((type, at) => builder.registerExecutor(() => executors[at]!, type));
+    const given: unknown = await definition.define(builder as never);
+    const wired = given instanceof WorkflowBuilder ? (given as WorkflowBuilder) : builder;
+    if (wired !== builder) wired.inherit(builder);
+    const defaults = new WorkflowBuilder({ interceptors: shared });
+    if (storage) defaults.withCheckpointing(storage, { keepLast });
+    return wired.inherit(defaults);
+  }
+}
+
+/** The token of the application's `WorkflowSet`. Nest shows it to whoever has forgotten `forRoot`. */
+export const WORKFLOW_SET = Symbol('SuperstepModule.forRoot()');
+
+/** A definition as providers: the instance under a token of its own, the workflow under the class. */
+export function providersOf(declared: DeclaredWorkflow) {
+  const instance = { provide: Symbol(`${declared.type.name}.define`), useClass: declared.type };
+  const workflow: FactoryProvider = {
+    provide: declared.type,
+    inject: [WORKFLOW_SET, instance.provide, ...declared.executors],
+    useFactory: (set: WorkflowSet, definition: Definition, ...executors: Executor[]) =>
+      set.add(declared, definition, executors),
+  };
+  return { instance, workflow };
+}
