@@ -70,7 +70,7 @@ function nestedClasses(type: Class): Class[] {
 }
 
 /** A `@Type` function that looks at the data names no class in advance. */
-function staticResult(typeFunction: () => unknown): unknown {
+export function staticResult(typeFunction: () => unknown): unknown {
   try {
     return typeFunction();
   } catch {
