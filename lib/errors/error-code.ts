@@ -55,4 +55,11 @@ type AgentCode =
 type PatternCode = 'LIMIT_REACHED' | 'UNKNOWN_SPEAKER';
 
 export type ErrorCode =
-  BuildErrorCode | AppCode | RefusalCode | StopCode | AttemptCode | AgentCode | PatternCode;
+  | BuildErrorCode
+  | AppCode
+  | RefusalCode
+  | StopCode
+  | AttemptCode
+  | AgentCode
+  | PatternCode
+  | 'MCP_FAILED';

@@ -62,7 +62,7 @@ export function compileInto(folder) {
   const compilerOptions = { ...options, module: ModuleKind.CommonJS };
   const compile = (from, to) => {
     for (const name of readdirSync(from, { recursive: true })) {
-      if (!/\.(ts|json)$/.test(name)) continue;
+      if (!/\.(ts|mjs|json)$/.test(name)) continue;
       const text = readFileSync(join(from, name), 'utf8');
       const target = join(to, name.replace(/\.ts$/, '.js'));
       mkdirSync(dirname(target), { recursive: true });

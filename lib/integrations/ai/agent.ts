@@ -1,0 +1,84 @@
+import {
+  runAlone,
+  type AgentInput,
+  type AgentResponse,
+  type AgentTools,
+  type AloneOptions,
+  type ChatAgent,
+  type ModelReply,
+  type ModelRequest,
+  type TypeOf,
+  type TypeToken,
+} from '../../index';
+import { failureOf } from './failure';
+import { generate, stream, type ModelCall } from './generate';
+import { outputFormat } from './output-format';
+import { toPrompt } from './prompt';
+import { toReply } from './reply';
+import { sdk } from './sdk';
+import { checkSettings, type AgentSettings, type Model, type ModelSettings } from './settings';
+import { offered, toAgentTools } from './tools';
+
+export interface AgentRunOptions extends AloneOptions {
+  /** Streams the reply: gets each piece of text as it arrives. */
+  readonly onText?: (text: string) => void;
+}
+
+/** An agent on any model of the AI SDK. It holds no conversation, so runs can share it. */
+export class Agent<const Output extends TypeToken = TypeToken> implements ChatAgent {
+  readonly name: string;
+  readonly description: string | undefined;
+  readonly instructions: string;
+  readonly modelInfo: { readonly provider: string; readonly id: string };
+  readonly tools: AgentTools;
+  readonly output: Output | undefined;
+  readonly maxTurns: number | undefined;
+  // Private, so that logging an agent shows no key or header.
+  readonly #model: Model;
+  readonly #settings: ModelSettings;
+
+  constructor(settings: AgentSettings<Output>) {
+    checkSettings(settings);
+    // A missing package shows now, and not in the middle of a run.
+    sdk();
+    const { name, description, instructions, model, tools, output, maxTurns, ...rest } = settings;
+    this.name = name;
+    this.description = description;
+    this.instructions = instructions;
+    this.modelInfo = { provider: model.provider, id: model.modelId };
+    this.tools = toAgentTools(tools ?? {});
+    this.output = output;
+    this.maxTurns = maxTurns;
+    this.#model = model;
+    this.#settings = rest;
+  }
+
+  /** Runs the agent outside a workflow, tools and all. Nothing is stored or remembered. */
+  run(
+    input: AgentInput,
+    { onText, ...options }: AgentRunOptions = {},
+  ): Promise<AgentResponse<TypeOf<Output>>> {
+    const agent: ChatAgent = { ...this, reply: (request) => this.reply({ ...request, onText }) };
+    return runAlone(agent, input, options) as Promise<AgentResponse<TypeOf<Output>>>;
+  }
+
+  /** One call of the model. A node calls this; to talk to the agent, use `run`. */
+  async reply({ messages, tools, output, signal, onText }: ModelRequest): Promise<ModelReply> {
+    const { provider } = this.modelInfo;
+    const { instruction, ...format } = await outputFormat(output, this.#settings.providerOptions);
+    const call: ModelCall = {
+      ...this.#settings,
+      ...format,
+      ...toPrompt(this, messages, instruction),
+      model: this.#model,
+      tools: await offered(tools),
+      abortSignal: signal,
+    };
+    try {
+      return toReply(await (onText ? stream(call, onText) : generate(call)), provider);
+    } catch (error) {
+      signal.throwIfAborted();
+      throw failureOf(this, error);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import type { ModelMessage, Output, StepResult, ToolSet } from 'ai';
+import { sdk } from './sdk';
+import type { Model, ModelSettings } from './settings';
+
+export interface ModelCall extends ModelSettings {
+  readonly model: Model;
+  readonly system: string | undefined;
+  readonly messages: ModelMessage[];
+  readonly tools: ToolSet;
+  readonly output?: Output.Output<string, string, never>;
+  readonly abortSignal: AbortSignal;
+}
+
+export type Step = StepResult<ToolSet>;
+
+/** The SDK stops after one step unless told otherwise, and it retries a 429 or a 5xx. */
+export async function generate(call: ModelCall): Promise<Step> {
+  const { steps } = await sdk().generateText(call);
+  return steps[0]!;
+}
+
+export async function stream(call: ModelCall, onText: (text: string) => void): Promise<Step> {
+  const abandon = new AbortController();
+  const result = sdk().streamText({
+    ...call,
+    abortSignal: AbortSignal.any([call.abortSignal, abandon.signal]),
+    // By default the SDK prints the error, with the whole request.
+    onError: () => {},
+  });
+  try {
+    for await (const part of result.fullStream) {
+      if (part.type === 'error') throw part.error;
+      if (part.type === 'text-delta' && part.text !== '') onText(part.text);
+    }
+  } catch (error) {
+    // Leaving the loop does not close the connection, and the model would write on.
+    abandon.abort();
+    throw error;
+  }
+  const [step] = await result.steps;
+  // The SDK reports a stream that just ends as finished, for no reason that the provider gave.
+  if (!step || (step.finishReason === 'other' && step.rawFinishReason === undefined)) {
+    throw new Error('the stream ended before the reply was complete');
+  }
+  return step;
+}

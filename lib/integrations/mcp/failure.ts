@@ -1,0 +1,41 @@
+import { quote, reasonOf } from '../../errors/phrases';
+import { SuperstepError } from '../../index';
+import { httpStatusOf } from './connection';
+import type { Settings } from './options';
+import { sdk } from './sdk';
+
+const LONGEST_HTTP_BODY = 500;
+
+/** `action` is what the server was asked to do, such as `list its tools`. */
+export function failure({ name }: Settings, action: string, reason: string, cause?: unknown) {
+  const message = `MCP server ${quote(name)} failed to ${action}: ${reason}`;
+  return new SuperstepError('MCP_FAILED', message, { cause });
+}
+
+export function failureOf(settings: Settings, action: string, error: unknown): SuperstepError {
+  const status = httpStatusOf(error);
+  // The body of such a refusal may quote the token.
+  if (status === 401 || status === 403) {
+    return failure(settings, action, `HTTP ${status}. Check the credentials in headers.`);
+  }
+  return failure(settings, action, explain(settings, error, status), error);
+}
+
+function explain({ timeoutMs }: Settings, error: unknown, status = 0): string {
+  const { McpError, ErrorCode } = sdk().types;
+  const reason = reasonOf(error);
+  if (status > 0) return `HTTP ${status} (${reason.slice(0, LONGEST_HTTP_BODY)})`;
+  if (error instanceof McpError) {
+    // Servers use these codes for errors of their own too, so the text must match as well.
+    const is = (code: number, text: string) => error.code === code && reason.endsWith(text);
+    if (is(ErrorCode.ConnectionClosed, ': Connection closed')) {
+      return 'the connection ended before it answered.';
+    }
+    if (is(ErrorCode.RequestTimeout, ': Request timed out')) {
+      return `it did not answer within the timeoutMs of ${timeoutMs}.`;
+    }
+  }
+  // `fetch` says only that it failed, and keeps the reason in the cause.
+  const cause = (error as Error | null)?.cause;
+  return cause === undefined ? reason : `${reason} (${reasonOf(cause)})`;
+}

@@ -1,0 +1,116 @@
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { quote } from '../../errors/phrases';
+import type { AgentTools } from '../../index';
+import { checkOptions } from '../checks';
+import { Connection } from './connection';
+import { failure, failureOf } from './failure';
+import { toSettings, type McpOptions, type Settings } from './options';
+import { toResult, type McpResult } from './result';
+import { sdk } from './sdk';
+import { toAgentTools, type McpToolInfo, type McpToolsOptions } from './tools';
+
+export interface McpCallOptions {
+  /** Cancels the call, on the server too. */
+  readonly signal?: AbortSignal;
+  /** Sent as the request's `_meta`. */
+  readonly meta?: Readonly<Record<string, unknown>>;
+}
+
+type Send<T> = (client: Client, options: RequestOptions) => Promise<T>;
+
+const MOST_PAGES = 1000;
+
+/** The tools of one MCP server. It connects at first use, and again after the server has died. */
+export class McpClient {
+  readonly #settings: Settings;
+  #connection: Connection | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: McpOptions) {
+    this.#settings = toSettings(options);
+    // A missing package shows now, and not in the middle of a run.
+    sdk();
+  }
+
+  /** The tools that the server lists now, for an agent's `tools`. */
+  async tools(options: McpToolsOptions = {}): Promise<AgentTools> {
+    checkOptions('tools()', options, ['only', 'needsApproval', 'prefix', 'signal']);
+    const listed = await this.#request('list its tools', options.signal, listTools);
+    return toAgentTools(listed, options, async (name, input, { signal, idempotencyKey }) => {
+      const meta = { 'superstep/idempotencyKey': idempotencyKey };
+      return (await this.call(name, input, { signal, meta })).text;
+    });
+  }
+
+  /** Calls a tool by the server's name for it. A result that is an error is thrown. */
+  async call(name: string, args: object = {}, options: McpCallOptions = {}): Promise<McpResult> {
+    checkOptions('call()', options, ['signal', 'meta']);
+    const action = `run ${quote(String(name))}`;
+    const params = { name, arguments: args as Record<string, unknown>, _meta: options.meta };
+    const answer = (await this.#request(action, options.signal, (client, limits) =>
+      client.callTool(params, undefined, limits),
+    )) as CallToolResult;
+    const result = toResult(answer);
+    if (answer.isError) throw failure(this.#settings, action, result.text || 'it gave no reason.');
+    return result;
+  }
+
+  /** Ends the session, and the child process if there is one. Calls under way fail. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#connection?.close() ?? Promise.resolve());
+  }
+
+  async #request<T>(action: string, signal: AbortSignal | undefined, send: Send<T>): Promise<T> {
+    signal?.throwIfAborted();
+    // The SDK never removes its listener, so it gets a signal that lives no longer than the request.
+    const own = new AbortController();
+    let abort = () => {};
+    const aborted = new Promise<never>((_, reject) => {
+      abort = () => (reject(signal?.reason as Error), own.abort(signal?.reason));
+    });
+    signal?.addEventListener('abort', abort);
+    try {
+      const limits = { signal: own.signal, timeout: this.#settings.timeoutMs };
+      return await Promise.race([aborted, this.#send((client) => send(client, limits))]);
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw failureOf(this.#settings, action, error);
+    } finally {
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  /** A request that may have reached a tool is never sent twice. */
+  async #send<T>(send: (client: Client) => Promise<T>, isRepeat = false): Promise<T> {
+    await this.#connection?.settled();
+    if (this.#closing) throw new Error('this client was closed.');
+    if (!this.#connection || this.#connection.hasEnded) {
+      this.#connection = new Connection(this.#settings);
+    }
+    const connection = this.#connection;
+    await connection.ready;
+    try {
+      return await send(connection.client);
+    } catch (error) {
+      if (isRepeat || !connection.hasExpired(error)) throw error;
+      return this.#send(send, true);
+    }
+  }
+}
+
+async function listTools(client: Client, options: RequestOptions): Promise<McpToolInfo[]> {
+  if (!client.getServerCapabilities()?.tools) return [];
+  const tools: McpToolInfo[] = [];
+  let cursor: string | undefined;
+  for (let pages = 0; pages < MOST_PAGES; pages++) {
+    // A signal for each page, or the SDK's listeners would pile up on one.
+    const signal = options.signal && AbortSignal.any([options.signal]);
+    const page = await client.listTools({ cursor }, { ...options, signal });
+    tools.push(...page.tools);
+    cursor = page.nextCursor;
+    if (!cursor) return tools;
+  }
+  throw new Error(`the list had no end after ${MOST_PAGES} pages.`);
+}
