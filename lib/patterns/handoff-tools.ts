@@ -1,0 +1,61 @@
+import { quote } from '../errors/phrases';
+import type { AgentResponse, AgentTool, AgentTools, ChatMessage, Participant } from '../index';
+
+/** Providers take 64 characters; the rest is room for a number. */
+const LONGEST_STEM = 58;
+
+/** The tools by which models pass a conversation on: one for each agent. */
+export class HandoffTools {
+  private readonly agents = new Map<string, Participant>();
+
+  constructor(agents: readonly Participant[]) {
+    for (const agent of agents) {
+      // An agent's name is any text, and a tool's is not. So a name is looked up, never parsed.
+      const stem = `handoff_to_${agent.name.replace(/[^\w-]+/g, '_')}`.slice(0, LONGEST_STEM);
+      let toolName = stem;
+      for (let n = 2; this.agents.has(toolName); n++) toolName = `${stem}_${n}`;
+      this.agents.set(toolName, agent);
+    }
+  }
+
+  leadingTo(names: readonly string[]): AgentTools {
+    const wanted = [...this.agents].filter(([, { name }]) => names.includes(name));
+    return Object.fromEntries(wanted.map(([toolName, agent]) => [toolName, toolFor(agent)]));
+  }
+
+  /** Who the response hands off to. Of several calls in its last round of tools, the first counts. */
+  targetOf({ messages }: AgentResponse): string | undefined {
+    const results = tailOf(messages, ({ role }) => role === 'tool');
+    return results.flatMap((result) => this.agentOf(result) ?? [])[0]?.name;
+  }
+
+  /** How often control has moved since anybody last replied, this response included. */
+  countIn({ conversation }: AgentResponse): number {
+    const isToolUse = ({ role, toolCalls }: ChatMessage) => role === 'tool' || Boolean(toolCalls);
+    const rounds = new Set<ChatMessage>();
+    let round: ChatMessage | undefined;
+    for (const message of tailOf(conversation.messages, isToolUse)) {
+      if (message.toolCalls) round = message;
+      else if (round && this.agentOf(message)) rounds.add(round);
+    }
+    return rounds.size;
+  }
+
+  private agentOf({ toolName, isError }: ChatMessage): Participant | undefined {
+    return isError || toolName === undefined ? undefined : this.agents.get(toolName);
+  }
+}
+
+function toolFor({ name, description }: Participant): AgentTool {
+  const purpose = `Passes the conversation to ${quote(name)}, who replies instead of you.`;
+  return {
+    description: description ? `${purpose} About them: ${description}` : purpose,
+    endsTurn: true,
+    execute: () => `${quote(name)} takes over, unless an earlier call of this turn chose another.`,
+  };
+}
+
+/** The longest end of `messages` in which every one passes `test`. */
+function tailOf(messages: readonly ChatMessage[], test: (message: ChatMessage) => boolean) {
+  return messages.slice(messages.map(test).lastIndexOf(false) + 1);
+}

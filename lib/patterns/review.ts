@@ -1,0 +1,105 @@
+import { quote } from '../errors/phrases';
+import {
+  AgentInput,
+  AgentResponse,
+  Approval,
+  Conversation,
+  conversationOf,
+  Executor,
+  executor,
+  Handler,
+  Message,
+  ResponseHandler,
+  totalUsage,
+  WorkflowBuilder,
+  WorkflowContext,
+} from '../index';
+import type { Limit } from './limit';
+import { userMessage } from './transcript';
+
+/** Asks a person about a reply. The answer is `{ approved, reason? }`; `reason` is the feedback. */
+@Message('superstep.review')
+export class ReviewRequest<Value = unknown> {
+  constructor(
+    readonly subject: 'reply' | 'plan',
+    readonly draft: AgentResponse<Value>,
+    /** How often this reply has been sent back. */
+    readonly revisions: number,
+  ) {}
+}
+
+export interface ReviewRules {
+  readonly subject: ReviewRequest['subject'];
+  readonly revisions: Limit;
+  /** Whether a response moves on without asking. */
+  readonly isExempt?: (response: AgentResponse) => boolean;
+}
+
+const [INCOMING, REJECTED] = ['incoming', 'rejected'];
+
+/**
+ * A node to put in the place of the agent's node. It is a sub-workflow, so every reply has a state
+ * of its own, and nothing leaves it before approval.
+ */
+export function underReview(agent: Executor, rules: ReviewRules): Executor {
+  const input = executor('review.input', { input: AgentInput }, (message, ctx) => {
+    const incoming = conversationOf(message, ctx);
+    ctx.state.set(INCOMING, incoming);
+    // A workflow in an agent's place may take the `value` of a response.
+    ctx.sendMessage(message instanceof AgentResponse ? message : incoming);
+  });
+  const reviewer = new Reviewer(rules);
+  return new WorkflowBuilder({ startExecutor: input, maxIterations: Infinity })
+    .addChain([input, agent, reviewer])
+    .addEdge(reviewer, agent)
+    .build()
+    .asExecutor(agent.id);
+}
+
+type Context = WorkflowContext<Conversation, AgentResponse>;
+
+const EFFECTS = { sends: Conversation, yields: AgentResponse };
+
+class Reviewer extends Executor {
+  constructor(private readonly rules: ReviewRules) {
+    super('review.person');
+  }
+
+  @Handler({ input: AgentResponse, ...EFFECTS })
+  ask(draft: AgentResponse, ctx: Context): void {
+    const { subject, isExempt } = this.rules;
+    if (isExempt?.(draft)) ctx.yieldOutput(withoutRejected(draft, ctx));
+    else ctx.requestInfo(new ReviewRequest(subject, draft, rejectedIn(ctx).length));
+  }
+
+  @ResponseHandler({ request: ReviewRequest, response: Approval, ...EFFECTS })
+  decide({ subject, draft, revisions }: ReviewRequest, answer: Approval, ctx: Context): void {
+    if (answer.approved) return ctx.yieldOutput(withoutRejected(draft, ctx));
+    const problem = `the ${subject} of agent ${quote(draft.authorName)} was sent back again`;
+    this.rules.revisions.check(revisions + 1, problem);
+    ctx.state.append(REJECTED, draft);
+    const request = `A reviewer sent your ${subject} back. Write a new one in full.`;
+    const feedback = answer.reason ? `${request} Their feedback:\n${answer.reason}` : request;
+    ctx.sendMessage(draft.conversation.concat(userMessage(ctx, feedback)));
+  }
+}
+
+function rejectedIn(ctx: Context): AgentResponse[] {
+  return ctx.state.get<AgentResponse[]>(REJECTED) ?? [];
+}
+
+/** The drafts and the feedback stay behind. Their tool calls took place, so those move on. */
+function withoutRejected(approved: AgentResponse, ctx: Context): AgentResponse {
+  const rejected = rejectedIn(ctx);
+  if (rejected.length === 0) return approved;
+  const toolUse = rejected
+    .flatMap(({ messages }) => messages)
+    .filter(({ role, toolCalls }) => role === 'tool' || toolCalls);
+  const messages = [...toolUse, ...approved.messages];
+  return new AgentResponse({
+    ...approved,
+    messages,
+    conversation: ctx.state.get<Conversation>(INCOMING)!.concat(...messages),
+    usage: totalUsage([...rejected, approved].map(({ usage }) => usage)),
+  });
+}

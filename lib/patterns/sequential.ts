@@ -1,0 +1,13 @@
+import type { AgentInput, AgentResponse, WorkflowBuilder } from '../index';
+import { Team, type PatternOptions } from './team';
+import { inputNode, outputNode } from './transcript';
+
+/** Each participant replies in turn to all that was said before. The output is the last reply. */
+export function sequential(options: PatternOptions): WorkflowBuilder<AgentInput, AgentResponse> {
+  const team = new Team('sequential', options);
+  const input = inputNode('sequential.input');
+  const agents = team.participants.map((member) => team.node(member));
+  return team
+    .builder<AgentResponse>(input)
+    .addChain([input, ...agents, outputNode('sequential.output')]);
+}
