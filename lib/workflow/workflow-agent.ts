@@ -70,7 +70,9 @@ export class WorkflowAgent {
 /** The richest form that the workflow's start declares. One that takes anything gets the text. */
 async function inputFor({ start }: Plan, seen: Conversation, message: unknown): Promise<unknown> {
   const { messages } = seen;
-  const text = messages.at(-1)?.content ?? '';
+  // After a handoff, the last messages are only the call that made it and its result.
+  const spoken = messages.filter(({ role, toolCalls }) => role !== 'tool' && !toolCalls?.length);
+  const text = spoken.at(-1)?.content ?? '';
   const value = message instanceof AgentResponse ? (message.value as unknown) : undefined;
   for (const form of [seen, messages, value, text]) {
     const handler = form !== undefined && (await start.handlers.messages.select(form));
