@@ -1,4 +1,4 @@
-import { checkCount, checkKeys, invalidOption } from '../errors/options';
+import { checkCount, checkFlag, checkKeys, invalidOption } from '../errors/options';
 import { quote, reasonOf } from '../errors/phrases';
 import { WorkflowValidationError } from '../errors/validation-errors';
 import type { NodeOptions } from '../executors/node-options';
@@ -52,10 +52,8 @@ export function readOptions(name: string, options: AgentOptions, extraKeys: stri
   const keys = ['id', 'thread', 'outputResponse', 'historyFilter', ...extraKeys];
   checkKeys(`The node of ${subject}`, options, [...keys, 'retry', 'timeoutMs', 'concurrency']);
   const { id = name, outputResponse, historyFilter, retry, timeoutMs, concurrency } = options;
-  for (const key of ['outputResponse', 'memory'] as const) {
-    if (typeof (options[key] ?? true) === 'boolean') continue;
-    throw invalidOption(`${key} of ${subject}`, 'true or false', options[key]);
-  }
+  checkFlag(`outputResponse of ${subject}`, outputResponse);
+  checkFlag(`memory of ${subject}`, options.memory);
   if (historyFilter !== undefined && typeof historyFilter !== 'function') {
     throw invalidOption(`historyFilter of ${subject}`, 'a function', historyFilter);
   }

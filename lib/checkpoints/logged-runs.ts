@@ -62,8 +62,9 @@ export class LoggedRuns implements RunStore {
     return { run: reader.run, inbox: log.inbox(head, reader.run.inboxRead) };
   }
 
-  async posted(runId: string): Promise<number> {
-    return (await this.logOf(runId).head()).posted;
+  async mailCount(runId: string) {
+    const { posted, inbox } = await this.logOf(runId).head();
+    return { posted, read: posted - inbox.length };
   }
 
   post(runId: string, position: number, mail: Mail): Promise<boolean> {

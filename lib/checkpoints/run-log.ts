@@ -30,6 +30,16 @@ export class RunLog {
     return (await this.read({ only: 'snapshot', newestFirst: true, to, limit: 1 }))[0];
   }
 
+  /** Those in `range` among the newest `keepLast`. One read, since the run may be at work. */
+  async checkpoints(range: RecordRange, keepLast: number | undefined): Promise<StoredRecord[]> {
+    if (keepLast === undefined) return this.read({ ...range, only: 'checkpoint' });
+    const { from = 0, to = Infinity, newestFirst, limit } = range;
+    const needed = newestFirst && to === Infinity ? Math.min(limit, keepLast) : keepLast;
+    const kept = await this.read({ only: 'checkpoint', newestFirst: true, from, limit: needed });
+    const inRange = kept.filter(({ index }) => index <= to);
+    return (newestFirst ? inRange : inRange.reverse()).slice(0, limit);
+  }
+
   /** The index of the oldest of the newest `count` checkpoints. */
   async oldestOfLast(count: number | undefined): Promise<number> {
     if (count === undefined) return 0;

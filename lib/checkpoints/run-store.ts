@@ -30,8 +30,8 @@ export interface RunStore {
   /** Gives nothing while another process holds the run. */
   acquire(runId: string, force: boolean): Promise<Journal | undefined>;
   peek(runId: string): Promise<{ run: Run; inbox: Inbox }>;
-  /** How many entries the run's inbox has ever had. */
-  posted(runId: string): Promise<number>;
+  /** How many entries the run's inbox has ever had, and how many of them are applied. */
+  mailCount(runId: string): Promise<{ posted: number; read: number }>;
   /** False if another entry took the position first. */
   post(runId: string, position: number, mail: Mail): Promise<boolean>;
   /** A reader that stands before the event after `seq`. Nothing if no log is kept. */

@@ -29,8 +29,9 @@ export class TransientRuns implements RunStore {
     return { run: journal.run, inbox: journal.unread() };
   }
 
-  async posted(runId: string): Promise<number> {
-    return this.find(runId).unread().posted;
+  async mailCount(runId: string) {
+    const { posted, unread } = this.find(runId).unread();
+    return { posted, read: posted - unread.length };
   }
 
   async post(runId: string, position: number, mail: Mail): Promise<boolean> {

@@ -39,6 +39,7 @@ function applyToRun(run: Run, change: RunChange, facts: Fact[]): void {
       run.status = 'IN_PROGRESS';
       run.fault = undefined;
       run.due = true;
+      run.maxIterations = change.maxIterations;
       facts.push({ type: 'started', seq: ++run.seq });
       facts.push({ type: 'status', seq: ++run.seq, status: run.status });
       return;

@@ -8,7 +8,7 @@ import type { Fault, RunStatus } from './run';
 export type Change = RunChange | (FlowChange & { in?: readonly string[] });
 
 export type RunChange =
-  | { readonly op: 'start' }
+  | { readonly op: 'start'; readonly maxIterations?: number }
   /** The run began as a copy of another's checkpoint, with these values set in its state. */
   | { readonly op: 'replay'; readonly state: readonly [string, Value?][] }
   | { readonly op: 'inbox'; readonly read: number }

@@ -87,14 +87,13 @@ function addOutsideMessages({ messages }: Flow, deliveries: Dispatch[]): void {
 
 function putInOrder({ rank }: Topology, flow: Flow, routing: Routing, deliveries: Dispatch[]) {
   const rankOf = (node: string | undefined) => (node === undefined ? -1 : rank.get(node)!);
+  const started = new Map(routing.batches?.map((batch) => [batch.id, batch]));
   const sourceRank = (one: Dispatch): number => {
     if ('message' in one) return rankOf(senderOf(flow, one.message));
     // Last, so that an answer given after a crash does not renumber the deliveries before it.
     if ('answers' in one) return rank.size;
     if ('join' in one) return one.join.reduce((least, id) => Math.min(least, rankOf(id)), Infinity);
-    const batch =
-      flow.batches.get(one.batch) ?? routing.batches?.find(({ id }) => id === one.batch);
-    return rankOf(batch?.worker);
+    return rankOf((flow.batches.get(one.batch) ?? started.get(one.batch))?.worker);
   };
   deliveries.sort((a, b) =>
     a.to === b.to ? sourceRank(a) - sourceRank(b) : rankOf(a.to) - rankOf(b.to),

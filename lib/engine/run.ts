@@ -33,6 +33,8 @@ export interface Run {
   fault: Fault | undefined;
   /** Whether `runs.recover` should take it up when nobody holds it. */
   due: boolean;
+  /** That of the call that last worked on it, if that had one of its own. */
+  maxIterations: number | undefined;
   readonly warnings: (Fault & { readonly seq: number })[];
   /** That of the last committed event. */
   seq: number;
@@ -51,6 +53,7 @@ export function newRun(shape: Shape, durable: boolean, createdAt: number, flow =
     status: 'IDLE',
     fault: undefined,
     due: false,
+    maxIterations: undefined,
     warnings: [],
     seq: 0,
     restSeq: 0,

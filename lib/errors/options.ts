@@ -19,6 +19,11 @@ export function checkCount(name: string, value: number | undefined): void {
   throw invalidOption(name, 'a whole number of 1 or more', value);
 }
 
+export function checkFlag(name: string, value: boolean | undefined): void {
+  if (value !== undefined && typeof value !== 'boolean')
+    throw invalidOption(name, 'true or false', value);
+}
+
 /** Node's timers fire at once when given more than this. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 

@@ -15,6 +15,9 @@ export interface ErrorDetails {
   readonly issues?: readonly ValidationIssue[];
 }
 
+/** Messages are stored and logged. `issues` and `cause` keep everything. */
+const LONGEST_MESSAGE = 20_000;
+
 export class SuperstepError extends Error {
   override name = 'SuperstepError';
   declare runId?: string;
@@ -29,7 +32,9 @@ export class SuperstepError extends Error {
     message: string,
     { cause, ...details }: ErrorDetails = {},
   ) {
-    super(message, cause === undefined ? undefined : { cause });
+    const text =
+      message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
+    super(text, cause === undefined ? undefined : { cause });
     const known = Object.entries(details).filter(([, value]) => value !== undefined);
     Object.assign(this, Object.fromEntries(known));
   }

@@ -5,7 +5,7 @@ export interface RetryOptions {
   readonly attempts: number;
   /** The wait before the second attempt; 100 by default. It doubles each time, with jitter. */
   readonly delayMs?: number;
-  /** Whether this error is worth another attempt. By default every error is. */
+  /** Whether this error is worth another attempt. By default all but a provider's refusal are. */
   readonly when?: (error: unknown) => boolean | PromiseLike<boolean>;
 }
 
@@ -24,7 +24,9 @@ export function checkNodeOptions(options: NodeOptions, node: string): void {
   const { retry } = options;
   if (retry === undefined) return;
   checkKeys(`retry of ${node}`, retry, ['attempts', 'delayMs', 'when']);
-  checkCount(`retry.attempts of ${node}`, retry.attempts ?? NaN);
+  if (retry.attempts === undefined)
+    throw invalidOption(`retry.attempts of ${node}`, 'set', undefined);
+  checkCount(`retry.attempts of ${node}`, retry.attempts);
   checkDuration(`retry.delayMs of ${node}`, retry.delayMs, 0);
   if (retry.when !== undefined && typeof retry.when !== 'function') {
     throw invalidOption(`retry.when of ${node}`, 'a function', retry.when);

@@ -84,10 +84,7 @@ export class WorkflowSet {
   stop(): Promise<void> {
     const { graceMs = DEFAULT_GRACE_MS } = this.#options;
     const drain = () => Promise.all(this.#workflows.map(({ runs }) => runs.shutdown({ graceMs })));
-    // A search that is under way ends when it meets the shutdown, or else after it.
-    return (this.#stopped ??= Promise.all([this.#stopRecovering?.(), drain()])
-      .then(() => Promise.all(this.#workflows.map(({ runs }) => runs.shutdown())))
-      .then(() => {}));
+    return (this.#stopped ??= Promise.all([this.#stopRecovering?.(), drain()]).then(() => {}));
   }
 
   async #define(declared: DeclaredWorkflow, definition: Definition, executors: Executor[]) {

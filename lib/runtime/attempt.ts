@@ -11,6 +11,8 @@ export class Attempt {
   state: Map<string, Write> | undefined;
   local: Map<string, Write> | undefined;
   stepNames: Set<string> | undefined;
+  /** Set when a shutdown held its child back. No interceptor can make that a result or a failure. */
+  isDrained = false;
   private checks: Promise<void>[] | undefined;
   private closed = false;
   private controller: AbortController | undefined;

@@ -93,7 +93,7 @@ export class Call implements Session {
   /** Stores the opening changes. If that fails, the call is refused and the run is untouched. */
   async begin(opening?: Change): Promise<void> {
     this.listener = this.caller.listener;
-    this.record({ op: 'start' });
+    this.record({ op: 'start', maxIterations: this.ownLimit });
     if (opening) this.record(opening);
     await this.journal.save();
     this.enter('working');
@@ -115,7 +115,7 @@ export class Call implements Session {
   /** Works until the run rests or stops. `first` needs a checkpoint apart from the opening's. */
   async work(first?: Change): Promise<RunResult> {
     const { host, run, halt, runId } = this;
-    const limit = this.caller.options.maxIterations ?? host.plan.maxIterations;
+    const limit = run.maxIterations ?? host.plan.maxIterations;
     const scope = new Scope(this, host.plan, topologyOf(run.shape), run.flow, halt, limit);
     this.journal.keepAlive(
       () => halt.stop(cancelled(runId)),
@@ -170,6 +170,14 @@ export class Call implements Session {
       this.lastStatus = isLast ? event : undefined;
       if (!isLast) this.send(event);
     }
+  }
+
+  /** A call that carries on an unfinished one keeps its limit. JSON has no `Infinity`. */
+  private get ownLimit(): number | undefined {
+    const given = this.caller.options.maxIterations;
+    if (given !== undefined) return Math.min(given, Number.MAX_SAFE_INTEGER);
+    const { status, maxIterations } = this.run;
+    return status === 'IN_PROGRESS' || status === 'INTERRUPTED' ? maxIterations : undefined;
   }
 
   private nextPhase(): Promise<void> {

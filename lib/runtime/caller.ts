@@ -1,4 +1,4 @@
-import { checkCount, checkId, checkKeys, invalidOption } from '../errors/options';
+import { checkCount, checkFlag, checkId, checkKeys, invalidOption } from '../errors/options';
 import { quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
 import type { Runtime } from '../executors/workflow-context';
@@ -37,6 +37,7 @@ export class Caller {
     checkKeys('A call', options, KEYS);
     checkId('runId', options.runId);
     checkCount('maxIterations', options.maxIterations);
+    checkFlag('takeOver', options.takeOver);
     const { signal } = options;
     if (signal === undefined) return await action(this);
     if (typeof signal?.addEventListener !== 'function') {

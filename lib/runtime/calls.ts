@@ -6,7 +6,7 @@ import type { WorkflowEvent } from './events';
 import type { Host } from './host';
 import { resumeRun, type ResumeFrom } from './resume';
 import type { RunResult } from './run-result';
-import { replayRun, type ReplayFrom } from './start';
+import { replayRun, startRun, type ReplayFrom } from './start';
 
 /* The three ways to make one and the same call: awaited, streamed, or detached. */
 
@@ -59,18 +59,27 @@ export function detached(options: CallOptions, action: Action): Promise<{ runId:
   });
 }
 
+export function start(host: Host, input: unknown, caller: Caller): Promise<RunResult> {
+  return host.track(startRun(host, input, caller));
+}
+
 export function resumeOrReplay(
   host: Host,
   from: ResumeFrom | ReplayFrom,
   caller: Caller,
 ): Promise<RunResult> {
-  if (typeof from === 'object' && from !== null && 'replayFrom' in from) {
+  if (isReplay(from)) {
     checkKeys('A replay', from, ['replayFrom', 'responses', 'state']);
-    return replayRun(host, from, caller);
+    return host.track(replayRun(host, from, caller));
   }
   checkKeys('The first argument of resume', from, ['runId', 'responses', 'input', 'replayFrom']);
   const { runId = from.runId } = caller.options;
   if (runId !== from.runId)
     throw invalidOption('The runId option', 'left out when resuming', runId);
-  return resumeRun(host, from, caller);
+  return host.track(resumeRun(host, from, caller));
+}
+
+function isReplay(from: ResumeFrom | ReplayFrom): from is ReplayFrom {
+  const fields = Object(from) as Partial<ReplayFrom>;
+  return fields.replayFrom !== undefined || ('replayFrom' in fields && !('runId' in fields));
 }

@@ -6,7 +6,7 @@ import type { Delivery, Message } from '../engine/flow';
 import { waitingJoins } from '../engine/joins';
 import type { Run } from '../engine/run';
 import { topologyOf } from '../engine/topology';
-import { checkCount, checkKeys } from '../errors/options';
+import { checkCount, checkFlag, checkKeys } from '../errors/options';
 import { quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
 import { INTERNAL_SOURCE_ID } from '../executors/executor';
@@ -61,20 +61,17 @@ export class Checkpoints {
   async list(runId: string, options: PageOptions = {}): Promise<CheckpointSummary[]> {
     checkKeys('checkpoints.list', options, ['limit', 'cursor', 'newestFirst']);
     checkCount('limit', options.limit);
+    checkFlag('newestFirst', options.newestFirst);
     const { store } = this.#host;
     if (!(store instanceof LoggedRuns)) return store.peek(runId).then(() => []);
     const { cursor, newestFirst } = options;
     const seen = parseCheckpointId(cursor);
     if (cursor !== undefined && seen?.runId !== runId) throw unknownCheckpoint(cursor);
     const log = store.logOf(runId);
-    const oldest = await log.oldestOfLast(store.keepLast);
-    const records = await log.read({
-      only: 'checkpoint',
-      from: Math.max(oldest, seen && !newestFirst ? seen.index + 1 : 0),
-      to: seen && newestFirst ? seen.index - 1 : undefined,
-      newestFirst,
-      limit: Math.min(options.limit ?? Infinity, Number.MAX_SAFE_INTEGER),
-    });
+    const limit = Math.min(options.limit ?? Infinity, Number.MAX_SAFE_INTEGER);
+    const from = seen && !newestFirst ? seen.index + 1 : 0;
+    const to = seen && newestFirst ? seen.index - 1 : undefined;
+    const records = await log.checkpoints({ from, to, newestFirst, limit }, store.keepLast);
     if (records.length === 0) await log.head();
     return records.map((record) => summaryOf(runId, log.decode(record)));
   }
@@ -117,12 +114,18 @@ export async function loadCheckpoint(
   const { runId, index } = place;
   const log = store.logOf(runId);
   const [stored] = await log.read({ only: 'checkpoint', from: index, to: index, limit: 1 });
-  if (!stored || index < (await log.oldestOfLast(store.keepLast)))
-    throw unknownCheckpoint(checkpointId);
-  const reader = await LogReader.open(log, index);
-  const last = await reader.readAll(index, index);
-  const deliveries = last?.facts.find((fact) => fact.type === 'checkpoint_saved')?.deliveries ?? [];
-  return { runId, run: reader.run, record: log.decode(stored), deliveries };
+  const isHidden = async () => index < (await log.oldestOfLast(store.keepLast));
+  if (!stored || (await isHidden())) throw unknownCheckpoint(checkpointId);
+  try {
+    const reader = await LogReader.open(log, index);
+    const last = await reader.readAll(index, index);
+    const saved = last?.facts.find((fact) => fact.type === 'checkpoint_saved');
+    const deliveries = saved?.deliveries ?? [];
+    return { runId, run: reader.run, record: log.decode(stored), deliveries };
+  } catch (error) {
+    // A run at work may have freed its records in the meantime.
+    throw (await isHidden()) ? unknownCheckpoint(checkpointId) : error;
+  }
 }
 
 function summaryOf(runId: string, { index, at, checkpoint }: LogRecord): CheckpointSummary {

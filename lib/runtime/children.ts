@@ -30,10 +30,19 @@ export async function runChild(attempt: Attempt): Promise<void> {
       answers: answers.map(({ request, value }) => [request.id, value]),
     });
   }
-  // The last superstep is saved together with the parent's delivery.
-  const boundary = () => hasWork(topology, flow) && andThen(session.save(), () => true);
-  if (hasWork(topology, flow)) await runToRest(scope, boundary);
-  scope.report(incompleteJoins(topology, flow));
+  const boundary = () => {
+    if (hasWork(topology, flow)) return andThen(session.save(), () => true);
+    // The last superstep is saved together with its warnings and the parent's delivery.
+    scope.report(incompleteJoins(topology, flow));
+    return false;
+  };
+  try {
+    if (hasWork(topology, flow)) await runToRest(scope, boundary);
+    else if (scope.plan.strict) boundary();
+  } catch (error) {
+    if (error === session.draining) attempt.isDrained = true;
+    throw error;
+  }
   attempt.effects.child = child;
   if (node.outputsResponse) for (const { value } of flow.outputs) attempt.addYield(value);
 }

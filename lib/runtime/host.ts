@@ -15,7 +15,10 @@ export class Host {
   readonly calls = new Map<string, Call>();
   /** How many `runs.shutdown` are under way. */
   shutdowns = 0;
-  shutdownsBegun = 0;
+  /** All that a shutdown waits for, from before it has claimed a run. */
+  readonly underWay = new Set<Promise<unknown>>();
+  /** For each run, the last in the line of those who post an answer from here. */
+  readonly posting = new Map<string, Promise<unknown>>();
   private cachedShape: Shape | undefined;
 
   constructor(
@@ -27,6 +30,13 @@ export class Host {
 
   get shape(): Shape {
     return (this.cachedShape ??= shapeOf(this.plan));
+  }
+
+  track<T>(operation: Promise<T>): Promise<T> {
+    const forget = () => this.underWay.delete(operation);
+    this.underWay.add(operation);
+    operation.then(forget, forget);
+    return operation;
   }
 
   /** Waits out a call that is giving the run up, so that the next one does not find it busy. */

@@ -2,7 +2,8 @@ import { kindOf, quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
 import type { MessageHandler } from '../executors/handler-table';
 import { andThen, type MaybeAsync } from '../messages/maybe-async';
-import { describeType } from '../messages/message-type';
+import { fits } from '../messages/matching';
+import { describeType, type MessageType } from '../messages/message-type';
 import { describeIssues, parse } from '../messages/outside-data';
 import type { Attempt } from './attempt';
 import { HandlerContext } from './handler-context';
@@ -22,13 +23,25 @@ export function invokeHandler(attempt: Attempt): MaybeAsync<unknown> {
         : refuse(task, `the answer to ${kindOf(request)}`, 'has no @ResponseHandler for it'),
     );
   }
-  // Routing named the handler, unless a list was gathered since or the method has been renamed.
+  // Routing named the handler, unless a list was gathered since or a deploy has changed it.
   const routed = 'handler' in dispatch ? messages.named(dispatch.handler) : undefined;
-  if (routed) return call(attempt, routed, message);
+  if (routed && (task.scope.hasCommitted || stillTakes(routed, message)))
+    return call(attempt, routed, message);
   return andThen(messages.select(message), (handler) =>
     handler
       ? call(attempt, handler, message)
       : refuse(task, kindOf(message), `takes ${describeType(messages.accepts)}`),
+  );
+}
+
+/** A schema is not asked twice, and may not take what it has parsed. */
+function stillTakes({ accepts, validate }: MessageHandler, message: unknown): boolean {
+  return hasSchema(accepts) || (fits(accepts, message, validate) as boolean);
+}
+
+function hasSchema(type: MessageType): boolean {
+  return type.some(
+    (one) => one.kind === 'schema' || (one.kind === 'list' && hasSchema(one.element)),
   );
 }
 

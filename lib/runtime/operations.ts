@@ -1,4 +1,4 @@
-import { isOver } from '../engine/run';
+import { isOver, isResting } from '../engine/run';
 import { hasCode, type SuperstepError } from '../errors/superstep-error';
 import { Call } from './call';
 import { Caller, cancelled, interrupted, type CallOptions } from './caller';
@@ -30,32 +30,38 @@ export async function watchRun(
   for (;;) {
     const run = await tracker.update();
     if (!host.store.durable && isOver(run)) return;
-    // An answer that is stored and not yet applied will move the run again.
-    const posted = await host.store.posted(runId);
-    if (run.status !== 'IN_PROGRESS' && posted <= run.inboxRead) return;
+    // An answer that is stored and not yet applied will move a waiting run again.
+    const { posted } = await host.store.mailCount(runId);
+    if (isResting(run.status) ? posted <= run.inboxRead : run.status !== 'IN_PROGRESS') return;
     await tracker.pause();
   }
 }
 
 export async function cancelRun(host: Host, runId: string): Promise<void> {
   const clock = new Halt();
-  let postedAt: number | undefined;
+  let sent: { position: number; at: number } | undefined;
+  // Each way out comes as soon as the run is cancelled, since it may be given new input at once.
   for (;;) {
     const local = host.calls.get(runId);
     if (local) {
       local.halt.stop(cancelled(runId));
       await local.ended();
-      if (!host.store.durable && local.journal && isOver(local.run)) return;
+      if (local.journal && isOver(local.run) && local.journal.savedSeq === local.run.seq) return;
       continue;
     }
-    const takeOver = postedAt !== undefined && now() - postedAt > CANCEL_PATIENCE_MS;
-    const cancel = (call: Call) => storeCancel(call.journal, runId).then(() => true);
+    const takeOver = sent !== undefined && now() - sent.at > CANCEL_PATIENCE_MS;
+    const cancel = async ({ journal }: Call) => {
+      if (!sent || journal.run.inboxRead < sent.position) await storeCancel(journal, runId);
+      return true;
+    };
     if (await withRun(host, runId, new Caller({ takeOver }), cancel)) return;
-    if (postedAt === undefined) {
-      const position = (await host.store.posted(runId)) + 1;
-      if (await host.store.post(runId, position, { kind: 'cancel' })) postedAt = now();
+    if (!sent) {
+      const position = (await host.store.mailCount(runId)).posted + 1;
+      if (await host.store.post(runId, position, { kind: 'cancel' }))
+        sent = { position, at: now() };
     }
     await clock.sleep(CANCEL_POLL_MS);
+    if (sent && (await host.store.mailCount(runId)).read >= sent.position) return;
   }
 }
 
@@ -106,7 +112,6 @@ function recoverRun(host: Host, runId: string, options: CallOptions): Promise<bo
  */
 export async function shutDown(host: Host, graceMs: number): Promise<void> {
   host.shutdowns++;
-  host.shutdownsBegun++;
   const finished = new Halt();
   const each = (action: (call: Call) => void) => [...host.calls.values()].forEach(action);
   const escalate = async () => {
@@ -116,8 +121,10 @@ export async function shutDown(host: Host, graceMs: number): Promise<void> {
     each((call) => call.halt.stop(call.drain()));
   };
   escalate().catch(() => {});
-  while (host.calls.size > 0)
-    await Promise.all([...host.calls.values()].map((call) => call.ended()));
+  while (host.calls.size + host.underWay.size > 0) {
+    const ends = Array.from(host.calls.values(), (call) => call.ended());
+    await Promise.allSettled([...ends, ...host.underWay]);
+  }
   finished.stop(interrupted('a shutdown'));
   host.shutdowns--;
 }

@@ -1,23 +1,16 @@
 import { runTaken } from '../checkpoints/log-journal';
-import type { Inbox } from '../checkpoints/record';
-import type { Answers, Change } from '../engine/change';
+import type { Mail } from '../checkpoints/record';
+import type { Change } from '../engine/change';
 import { hasWork } from '../engine/dispatch';
 import { isOver, isResting, type Run } from '../engine/run';
 import { topologyOf } from '../engine/topology';
 import { quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
-import {
-  admitAnswers,
-  admitInput,
-  checkOpen,
-  checkResumable,
-  openRequests,
-  takeResponses,
-  type Responses,
-} from './admission';
+import { admitInput, checkResumable, takeResponses, type Responses } from './admission';
 import { Call } from './call';
 import { interrupted, type Caller } from './caller';
 import type { Host } from './host';
+import { Reply } from './reply';
 import { RunResult } from './run-result';
 import { errorOf, storeCancel } from './stopping';
 import { Tracker } from './tracker';
@@ -30,18 +23,27 @@ export interface ResumeFrom<Input = unknown> {
   readonly input?: Input;
 }
 
-type View = () => Promise<{ run: Run; inbox: Inbox }>;
-
 export async function resumeRun(host: Host, from: ResumeFrom, caller: Caller): Promise<RunResult> {
   const { runId } = from;
   const responses = takeResponses(host, from.responses);
+  const reply = responses.length > 0 ? new Reply(host, runId, responses) : undefined;
   const entry = from.input === undefined ? undefined : await admitInput(host, from.input, runId);
-  const result = await withRun(host, runId, caller, (call) => carryOn(call, entry, responses));
+  if (caller.options.takeOver) await checkBeforeTakeOver(host, runId, entry, reply);
+  const result = await withRun(host, runId, caller, (call) => carryOn(call, entry, reply));
   if (result) return result;
-  if (entry || responses.length === 0) throw runBusy(runId);
-  const posted = await postAnswers(host, runId, responses, () => host.store.peek(runId));
+  if (entry || !reply) throw runBusy(runId);
+  const posted = await reply.post(() => host.store.peek(runId));
   caller.onAccepted?.(runId);
   return follow(host, runId, caller, posted);
+}
+
+/** A call that is going to be refused must not take the run from a healthy holder first. */
+async function checkBeforeTakeOver(host: Host, runId: string, entry?: Change, reply?: Reply) {
+  const view = await host.store.peek(runId);
+  checkResumable(host, runId, view.run);
+  const { unread } = view.inbox;
+  if (entry && !isToBeCancelled(view.run, unread)) checkTakesInput(runId, view.run, unread);
+  await reply?.check(view);
 }
 
 /** Holds the run while `action` works. Gives nothing if another call, here or elsewhere, has it. */
@@ -67,50 +69,23 @@ export async function withRun<T extends object | boolean>(
   }
 }
 
-export async function carryOn(
-  call: Call,
-  entry?: Change,
-  responses: readonly [string, unknown][] = [],
-): Promise<RunResult> {
+export async function carryOn(call: Call, entry?: Change, reply?: Reply): Promise<RunResult> {
   const { host, runId, run, journal } = call;
   checkResumable(host, runId, run);
   let { unread } = await journal.inbox();
-  if (unread.length > 0 && (isOver(run) || unread.some(({ kind }) => kind === 'cancel'))) {
+  if (isToBeCancelled(run, unread)) {
     await storeCancel(journal, runId);
     unread = [];
   }
-  if (entry && (unread.length > 0 || hasWork(topologyOf(run.shape), run.flow))) {
-    throw runUnfinished(runId);
-  }
-  if (responses.length > 0) {
-    await postAnswers(host, runId, responses, async () => ({ run, inbox: await journal.inbox() }));
+  if (entry) checkTakesInput(runId, run, unread);
+  if (reply) {
+    await reply.post(async () => ({ run, inbox: await journal.inbox() }));
   } else if (!entry && unread.length === 0 && (isOver(run) || isResting(run.status))) {
     call.repeatStatus();
     return outcomeOf(host, runId, run);
   }
   await call.begin(entry);
   return call.work();
-}
-
-/** Every answer goes through the inbox, whose order decides between two answers to one request. */
-async function postAnswers(
-  host: Host,
-  runId: string,
-  responses: readonly [string, unknown][],
-  view: View,
-): Promise<{ position: number; seq: number }> {
-  let answers: Answers | undefined;
-  for (;;) {
-    const { run, inbox } = await view();
-    const { seq } = run;
-    const open = openRequests(run, inbox);
-    checkResumable(host, runId, run);
-    if (answers) checkOpen(runId, open, answers);
-    answers ??= await admitAnswers(host, runId, open, responses);
-    const position = inbox.posted + 1;
-    if (await host.store.post(runId, position, { kind: 'answers', answers }))
-      return { position, seq };
-  }
 }
 
 /** Follows another call to the run's next rest, and takes the run up if that call lets go first. */
@@ -123,14 +98,12 @@ async function follow(
   const isDone = ({ inboxRead, status }: Run) =>
     inboxRead >= position && status !== 'IN_PROGRESS' && status !== 'INTERRUPTED';
   const tracker = new Tracker(host, runId, seq, caller.halt, caller.listener, isDone);
-  const { shutdownsBegun } = host;
   try {
     for (;;) {
       const run = await tracker.update();
       if (isDone(run)) return outcomeOf(host, runId, run);
       // The answer is stored, so whoever recovers the run will apply it.
-      if (host.shutdownsBegun > shutdownsBegun || host.shutdowns > 0)
-        throw interrupted('a shutdown');
+      if (host.shutdowns > 0) throw interrupted('a shutdown');
       const result = await withRun(host, runId, caller, async (call) => {
         const latest = await tracker.catchUp();
         return isDone(latest) ? outcomeOf(host, runId, latest) : carryOn(call);
@@ -158,8 +131,14 @@ export function runBusy(
   });
 }
 
-function runUnfinished(runId: string): SuperstepError {
-  return new SuperstepError(
+/** Whether its inbox holds a cancel, or answers that came too late. */
+function isToBeCancelled(run: Run, unread: readonly Mail[]): boolean {
+  return unread.length > 0 && (isOver(run) || unread.some(({ kind }) => kind === 'cancel'));
+}
+
+function checkTakesInput(runId: string, run: Run, unread: readonly Mail[]): void {
+  if (unread.length === 0 && !hasWork(topologyOf(run.shape), run.flow)) return;
+  throw new SuperstepError(
     'RUN_UNFINISHED',
     `Run ${quote(runId)} still has messages in flight, so it takes no new input. ` +
       'Finish it with resume({ runId }), or drop them with runs.cancel.',

@@ -7,6 +7,7 @@ import { inTrialOrder, type EdgeGroup } from '../graph/edges';
 import { outletTo, type Outlet, type PlanNode } from '../graph/plan';
 import { andThen, findIndex, isAsync, type MaybeAsync } from '../messages/maybe-async';
 import { describeType } from '../messages/message-type';
+import { turnIfDue } from './event-loop';
 import type { Scope } from './scope';
 
 type Sent = Message & { kind: 'sent' };
@@ -21,6 +22,8 @@ export async function route(scope: Scope): Promise<Route[]> {
     if (message.kind !== 'sent') continue;
     const source = plan.nodes.get(message.from)!;
     if (source.outlets.length === 0) continue;
+    const turn = index > 0 && turnIfDue();
+    if (turn) await scope.halt.race(turn);
     const value = session.codec.decode(message.value);
     const routed = routes.length;
     let declined = false;

@@ -28,6 +28,7 @@ export async function runDelivery(task: Task): Promise<Effects> {
       const pending = timeoutMs ? performInTime(attempt, timeoutMs) : perform(attempt);
       // Awaited even if it is not a promise, so that all of a superstep's nodes get to start.
       await pending;
+      if (attempt.isDrained) throw session.draining!;
       const checks = attempt.pendingChecks();
       if (checks) await checks;
       const effects = timed(attempt.close(), started, number);
@@ -38,7 +39,7 @@ export async function runDelivery(task: Task): Promise<Effects> {
     } catch (thrown) {
       attempt.close();
       scope.halt.check();
-      if (session.draining && thrown === session.draining) throw thrown;
+      if (attempt.isDrained) throw session.draining!;
       const error = failureOf(task, thrown);
       const data = { code: error.code, message: error.message };
       if (retry && number < retry.attempts && (await isWorthRetrying(task, retry, thrown))) {
@@ -83,7 +84,7 @@ function timed(effects: Effects, started: number, attempts: number): Effects {
 
 function failureOf({ scope, node }: Task, thrown: unknown): SuperstepError {
   // The scheduler's own, from a child or from routing, already name their culprit.
-  if (thrown instanceof SuperstepError && thrown.runId === scope.session.runId) return thrown;
+  if (scope.owns(thrown)) return thrown;
   const code = hasCode(thrown, 'NOT_SERIALIZABLE') ? thrown.code : 'EXECUTOR_FAILED';
   const message = `Executor ${quote(node.id)} failed: ${reasonOf(thrown)}`;
   return scope.failure({ code, message, executorId: node.id }, thrown);
@@ -91,9 +92,11 @@ function failureOf({ scope, node }: Task, thrown: unknown): SuperstepError {
 
 async function isWorthRetrying(task: Task, { when }: RetryOptions, thrown: unknown) {
   if (hasCode(thrown, 'NOT_SERIALIZABLE') || hasCode(thrown, 'UNDELIVERABLE_MESSAGE')) return false;
+  // A child's failure wraps what its handler threw.
+  const original = (task.scope.owns(thrown) && thrown.cause) || thrown;
   try {
     // The provider's own layer has retried whatever was worth it.
-    return when ? await when(thrown) : !hasCode(thrown, 'PROVIDER_REFUSED');
+    return when ? await when(original) : !hasCode(original, 'PROVIDER_REFUSED');
   } catch (error) {
     const message = `${reasonOf(thrown)} (and then retry.when threw: ${reasonOf(error)})`;
     throw failureOf(task, new AggregateError([thrown, error], message));

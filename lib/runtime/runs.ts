@@ -1,10 +1,17 @@
 import type { RunSummary } from '../checkpoints/storage';
 import { RUN_STATUSES, type RunStatus } from '../engine/run';
-import { checkCount, checkDuration, checkId, checkKeys, invalidOption } from '../errors/options';
+import {
+  checkCount,
+  checkDuration,
+  checkFlag,
+  checkId,
+  checkKeys,
+  invalidOption,
+} from '../errors/options';
 import type { Runtime } from '../executors/workflow-context';
 import { openRequests } from './admission';
 import type { CallOptions } from './caller';
-import { detached, resumeOrReplay, streamed } from './calls';
+import { detached, resumeOrReplay, start, streamed } from './calls';
 import type { PageOptions } from './checkpoints';
 import type { EventStream } from './event-stream';
 import type { WorkflowEvent } from './events';
@@ -12,7 +19,7 @@ import type { Host } from './host';
 import { cancelRun, deleteRun, recoverRuns, shutDown, watchRun, type Recovery } from './operations';
 import type { ResumeFrom } from './resume';
 import { RunResult } from './run-result';
-import { startRun, type ReplayFrom } from './start';
+import type { ReplayFrom } from './start';
 
 /** `workflow.runs`: runs by id, from any process that shares the store. */
 export class Runs<Input = unknown, Output = unknown> {
@@ -25,7 +32,7 @@ export class Runs<Input = unknown, Output = unknown> {
 
   /** Resolves once the input is stored. The run goes on without the caller. */
   start(input: Input, options: CallOptions = {}): Promise<{ runId: string }> {
-    return detached(options, (caller) => startRun(this.#host, input, caller));
+    return detached(options, (caller) => start(this.#host, input, caller));
   }
 
   /** Resolves once the input or the answers are stored. The run goes on without the caller. */
@@ -50,6 +57,7 @@ export class Runs<Input = unknown, Output = unknown> {
     const { status, limit = Infinity, cursor: after, newestFirst } = options;
     checkCount('limit', limit);
     checkId('cursor', after);
+    checkFlag('newestFirst', newestFirst);
     if (status !== undefined && !RUN_STATUSES.includes(status)) {
       throw invalidOption('status', `one of ${RUN_STATUSES.join(', ')}`, status);
     }
@@ -84,7 +92,7 @@ export class Runs<Input = unknown, Output = unknown> {
   /** Resumes, detached, the runs whose process died or shut down. */
   async recover(options: { readonly runtime?: Runtime } = {}): Promise<Recovery> {
     checkKeys('runs.recover', options, ['runtime']);
-    return recoverRuns(this.#host, options);
+    return this.#host.track(recoverRuns(this.#host, options));
   }
 
   /** Stops this process's runs within `graceMs`, and leaves the unfinished ones for `recover`. */

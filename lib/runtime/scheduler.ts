@@ -2,6 +2,7 @@ import { defer, repeat, takeWhile } from 'rxjs';
 import { stateConflicts } from '../engine/conflicts';
 import { dispatch } from '../engine/dispatch';
 import { miscountedElements } from '../engine/maps';
+import { quote } from '../errors/phrases';
 import { isAsync, type MaybeAsync } from '../messages/maybe-async';
 import { deliverAll } from './deliver';
 import { turnIfDue } from './event-loop';
@@ -34,6 +35,7 @@ async function superstep(scope: Scope, boundary: Boundary): Promise<boolean> {
   checkMapResults(scope);
   checkConflicts(scope);
   scope.record({ op: 'commit' });
+  scope.hasCommitted = true;
   const more = boundary();
   return isAsync(more) ? await more : more;
 }
@@ -52,9 +54,13 @@ function announce({ session, flow, path }: Scope): void {
 
 function checkIterations(scope: Scope): void {
   if (scope.flow.iteration < scope.maxIterations) return;
+  const child = scope.path?.at(-1);
+  const [subject, place] = child
+    ? [`sub-workflow ${quote(child)}`, ' in its builder']
+    : ['workflow', ''];
   const message =
-    `The workflow still has work after ${scope.maxIterations} supersteps. If a loop should have ` +
-    'ended, check its condition; otherwise raise maxIterations and resume the run.';
+    `The ${subject} still has work after ${scope.maxIterations} supersteps. If a loop should have ` +
+    `ended, check its condition; otherwise raise maxIterations${place} and resume the run.`;
   throw scope.failure({ code: 'MAX_ITERATIONS', message });
 }
 

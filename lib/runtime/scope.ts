@@ -28,9 +28,14 @@ export interface Session {
   save(): Promise<void> | undefined;
 }
 
+/** A handler may let another run's error through, even that of a run with the same id. */
+const sessionOf = new WeakMap<object, Session>();
+
 /** One graph at work within a call: the top level, or a child. */
 export class Scope {
   readonly interceptors: readonly Interceptor[];
+  /** Until its first commit, what it works on may have been routed by an older program. */
+  hasCommitted = false;
 
   constructor(
     readonly session: Session,
@@ -81,6 +86,14 @@ export class Scope {
 
   failure({ code, message, executorId }: Fault, cause?: unknown): SuperstepError {
     const { path, session } = this;
-    return new SuperstepError(code, message, { cause, runId: session.runId, executorId, path });
+    const details = { cause, runId: session.runId, executorId, path };
+    const error = new SuperstepError(code, message, details);
+    sessionOf.set(error, session);
+    return error;
+  }
+
+  /** Whether `failure` made this, here or in a child. */
+  owns(thrown: unknown): thrown is SuperstepError {
+    return sessionOf.get(thrown as object) === this.session;
   }
 }

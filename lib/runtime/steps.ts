@@ -35,7 +35,12 @@ export async function runStep(
     ms = msSince(started);
     return outcome;
   });
-  attempt.checkOpen('step');
+  attempt.halt.check();
+  // A step can outlive its attempt, when another beside it failed. The retry should not repeat it.
+  if (delivery.effects || scope.flow.superstep?.deliveries[task.index] !== delivery) {
+    attempt.checkOpen('step');
+  }
+  if (delivery.steps?.has(name)) return codec.decode(delivery.steps.get(name));
   const value = codec.encode(result, `step[${quote(name)}]`);
   const step = { op: 'step', delivery: task.index, name, value } as const;
   scope.record(subject.kind === 'step' ? step : { ...step, event: `${subject.kind}_call`, ms });

@@ -1,4 +1,4 @@
-import { checkCount, checkId, checkKeys, invalidOption } from '../errors/options';
+import { checkCount, checkFlag, checkId, checkKeys, invalidOption } from '../errors/options';
 import type { CheckpointStorage } from '../checkpoints/storage';
 import type { Interceptor } from '../executors/interceptor';
 import type { NodeRef } from './node-ref';
@@ -38,8 +38,7 @@ export function checkOptions(
   checkKeys('WorkflowBuilder', options, keys);
   checkId('name', options.name);
   checkCount('maxIterations', options.maxIterations);
-  if (typeof (options.strict ?? true) !== 'boolean')
-    throw invalidOption('strict', 'true or false', options.strict);
+  checkFlag('strict', options.strict);
   for (const key of LISTS) {
     if (!Array.isArray(options[key] ?? [])) throw invalidOption(key, 'a list', options[key]);
   }

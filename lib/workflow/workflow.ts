@@ -7,7 +7,7 @@ import { toDot } from '../graph/dot';
 import { toMermaid } from '../graph/mermaid';
 import type { Plan } from '../graph/plan';
 import type { CallOptions } from '../runtime/caller';
-import { awaited, resumeOrReplay, streamed } from '../runtime/calls';
+import { awaited, resumeOrReplay, start, streamed } from '../runtime/calls';
 import { Checkpoints } from '../runtime/checkpoints';
 import { EventStream } from '../runtime/event-stream';
 import type { WorkflowEvent } from '../runtime/events';
@@ -15,7 +15,7 @@ import { Host } from '../runtime/host';
 import type { ResumeFrom } from '../runtime/resume';
 import type { RunResult } from '../runtime/run-result';
 import { Runs } from '../runtime/runs';
-import { startRun, type ReplayFrom } from '../runtime/start';
+import type { ReplayFrom } from '../runtime/start';
 import { WorkflowAgent } from './workflow-agent';
 
 /** A built graph. It holds no run's data, and serves any number of runs at once. */
@@ -42,14 +42,14 @@ export class Workflow<Input = unknown, Output = unknown> {
 
   /** Starts a run, and resolves when it rests: finished, or waiting for answers. */
   run(input: Input, options: CallOptions = {}): Promise<RunResult<Output>> {
-    return awaited(options, (caller) => startRun(this.#host, input, caller)) as Promise<
+    return awaited(options, (caller) => start(this.#host, input, caller)) as Promise<
       RunResult<Output>
     >;
   }
 
   /** Starts a run for each subscriber. Unsubscribing interrupts it. */
   runStream(input: Input, options: CallOptions = {}): EventStream<WorkflowEvent<Output>> {
-    return streamed(options, (caller) => startRun(this.#host, input, caller));
+    return streamed(options, (caller) => start(this.#host, input, caller));
   }
 
   /** Carries a run on, or replays a checkpoint as a new run. */

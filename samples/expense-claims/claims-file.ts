@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { inspect } from 'node:util';
 
 /** One item of the file. Nothing here is checked yet: the workflow does that. */
 export interface Entry {
@@ -21,16 +22,21 @@ const CAUSES: Record<string, string> = {
 export function readClaims(file: string): Entry[] {
   const firstWithId = new Map<unknown, number>();
   return readList(file).map((item, index) => {
-    // From the content, so that the next start finds the run again and an edited claim does not.
-    const hash = createHash('sha256').update(JSON.stringify([file, item]));
-    if (!isObject(item)) return { runId: hash.digest('hex'), claim: item };
+    if (!isObject(item)) return { runId: runIdOf(file, item), claim: item };
 
     const { answer, ...fields } = item;
     const duplicateOf = firstWithId.get(fields.id);
-    if (duplicateOf) hash.update('duplicate');
-    else if (fields.id) firstWithId.set(fields.id, index + 1);
-    return { runId: hash.digest('hex'), claim: { ...fields, duplicateOf }, answer };
+    if (!duplicateOf && fields.id) firstWithId.set(fields.id, index + 1);
+    const runId = runIdOf(file, [fields, Boolean(duplicateOf)]);
+    return { runId, claim: { ...fields, duplicateOf }, answer };
   });
+}
+
+/** From the content, so that the next start finds the run again and an edited claim does not. */
+function runIdOf(file: string, claim: unknown): string {
+  // Unlike JSON.stringify, this takes a claim that is nested too deeply, for the workflow to refuse.
+  const text = inspect([file, claim], { depth: 256, maxArrayLength: null, maxStringLength: null });
+  return createHash('sha256').update(text).digest('hex');
 }
 
 function readList(file: string): unknown[] {

@@ -203,13 +203,26 @@ describe("the user's own file", () => {
     await run(file(answered(true)));
     for (const [content, name, totals] of [
       [answered(true), 'other.json', '1 approved'],
-      [answered(false), 'mine.json', '1 rejected'],
       [[claim({ amount: 900 })], 'mine.json', '1 waiting'],
     ]) {
       const { stdout } = await run(file(content, name));
       expect(stdout).not.toContain('decided earlier');
       expect(stdout).toContain(`Claims: ${totals}.`);
     }
+  });
+
+  test('an answer added to the file settles the waiting claim, once', async () => {
+    await run(file([claim({})]));
+    await run(file([claim({ answer: { approved: true } })]));
+    const { stdout } = await run(file([claim({ answer: { approved: false } })]));
+    expect(stdout).toContain('decided earlier\n  approved by the approver');
+  });
+
+  test('a claim that is nested too deeply is refused, and the others run', async () => {
+    const deep = `${'['.repeat(20_000)}${']'.repeat(20_000)}`;
+    const good = JSON.stringify(claim({ amount: 5 }));
+    const { stdout } = await run(file(`[{"id":"deep","notes":${deep}},${good}]`));
+    expect(stdout).toMatch(/Claims: 1 approved, 1 refused/);
   });
 
   test('a bad claim is refused with its position and every fault, and the others run', async () => {
