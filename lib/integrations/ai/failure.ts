@@ -44,5 +44,6 @@ function safeReason(error: unknown, statusCode: number | undefined): string {
   if (/invalid header value/i.test(reason)) {
     return 'the API key or a header holds a character that HTTP forbids, such as a line break.';
   }
-  return reason.slice(0, LONGEST_REASON).replace(KEY_LIKE, '[hidden]');
+  const shown = reason.slice(0, LONGEST_REASON).replace(KEY_LIKE, '[hidden]');
+  return statusCode === 200 ? `its response broke off or could not be read (${shown}).` : shown;
 }

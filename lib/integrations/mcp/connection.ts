@@ -8,18 +8,21 @@ import { sdk } from './sdk';
 const CLIENT_INFO = { name: 'superstep', version: '1' };
 const GOODBYE_MS = 2000;
 
-/** One session with a server. Once it has ended, for whatever reason, it stays so. */
+/** One session with a server. It never opens again: the client makes a new one. */
 export class Connection {
-  readonly client: Client;
-  readonly ready: Promise<void>;
-  hasEnded = false;
+  /** An `expired` session takes no new request, and ends with the last of those under way. */
+  state: 'open' | 'expired' | 'ended' = 'open';
+  /** After a fault, `state` is in doubt until this resolves. */
+  probe: Promise<void> | undefined;
+  private readonly client: Client;
   private readonly http: StreamableHTTPClientTransport | undefined;
-  private probe: Promise<void> | undefined;
+  private readonly ready: Promise<void>;
+  private underWay = 0;
 
   constructor(private readonly settings: Settings) {
     const { client, http, stdio } = sdk();
     this.client = new client.Client(CLIENT_INFO);
-    this.client.onclose = () => (this.hasEnded = true);
+    this.client.onclose = () => (this.state = 'ended');
     if ('url' in settings) {
       const requestInit = { headers: settings.headers };
       this.http = new http.StreamableHTTPClientTransport(new URL(settings.url), { requestInit });
@@ -31,18 +34,26 @@ export class Connection {
     }
   }
 
+  async use<T>(send: (client: Client) => Promise<T>): Promise<T> {
+    this.underWay++;
+    try {
+      await this.ready;
+      return await send(this.client);
+    } catch (error) {
+      if (this.state === 'open' && this.isExpiry(error)) this.state = 'expired';
+      throw error;
+    } finally {
+      if (--this.underWay === 0 && this.state === 'expired') await this.end();
+    }
+  }
+
   /** Whether the server refused a request, unread, because it no longer knows this session. */
-  hasExpired(error: unknown): boolean {
+  isExpiry(error: unknown): boolean {
     return this.http?.sessionId !== undefined && httpStatusOf(error) === 404;
   }
 
-  /** Resolves once `hasEnded` is up to date after a fault. */
-  async settled(): Promise<void> {
-    await this.probe;
-  }
-
   async close(): Promise<void> {
-    if (this.http && !this.hasEnded) {
+    if (this.http && this.state === 'open') {
       // A courtesy, so that the server can free the session. It may be gone already.
       const goodbye = this.http.terminateSession().catch(() => {});
       await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
@@ -51,8 +62,8 @@ export class Connection {
   }
 
   /** Every request that still waits is rejected. */
-  async end(): Promise<void> {
-    this.hasEnded = true;
+  private async end(): Promise<void> {
+    this.state = 'ended';
     await this.client.close();
   }
 
@@ -63,7 +74,9 @@ export class Connection {
       await this.end();
       throw error;
     }
-    if (this.http) this.client.onerror = () => void (this.probe ??= this.endIfGone());
+    this.client.onerror = (error) => {
+      if (this.http && !this.isExpiry(error)) this.probe ??= this.endIfGone();
+    };
   }
 
   /** When an HTTP stream breaks, the SDK leaves its request waiting for the time limit. */

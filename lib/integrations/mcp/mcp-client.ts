@@ -25,8 +25,9 @@ const MOST_PAGES = 1000;
 /** The tools of one MCP server. It connects at first use, and again after the server has died. */
 export class McpClient {
   readonly #settings: Settings;
-  #connection: Connection | undefined;
-  #closing: Promise<void> | undefined;
+  /** The newest first. */
+  #connections: Connection[] = [];
+  #closing: Promise<unknown> | undefined;
 
   constructor(options: McpOptions) {
     this.#settings = toSettings(options);
@@ -58,8 +59,8 @@ export class McpClient {
   }
 
   /** Ends the session, and the child process if there is one. Calls under way fail. */
-  close(): Promise<void> {
-    return (this.#closing ??= this.#connection?.close() ?? Promise.resolve());
+  async close(): Promise<void> {
+    await (this.#closing ??= Promise.all(this.#connections.map((one) => one.close())));
   }
 
   async #request<T>(action: string, signal: AbortSignal | undefined, send: Send<T>): Promise<T> {
@@ -84,19 +85,23 @@ export class McpClient {
 
   /** A request that may have reached a tool is never sent twice. */
   async #send<T>(send: (client: Client) => Promise<T>, isRepeat = false): Promise<T> {
-    await this.#connection?.settled();
-    if (this.#closing) throw new Error('this client was closed.');
-    if (!this.#connection || this.#connection.hasEnded) {
-      this.#connection = new Connection(this.#settings);
-    }
-    const connection = this.#connection;
-    await connection.ready;
+    const connection = await this.#connection();
     try {
-      return await send(connection.client);
+      return await connection.use(send);
     } catch (error) {
-      if (isRepeat || !connection.hasExpired(error)) throw error;
+      if (isRepeat || !connection.isExpiry(error)) throw error;
       return this.#send(send, true);
     }
+  }
+
+  async #connection(): Promise<Connection> {
+    await this.#connections[0]?.probe;
+    if (this.#closing) throw new Error('this client was closed.');
+    if (this.#connections[0]?.state !== 'open') {
+      const draining = this.#connections.filter(({ state }) => state === 'expired');
+      this.#connections = [new Connection(this.#settings), ...draining];
+    }
+    return this.#connections[0]!;
   }
 }
 
