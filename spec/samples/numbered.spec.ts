@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { KEY, useMockProvider } from '../integrations/ai/providers';
 import { tempFolder } from '../support/helpers';
 import { compileInto, root, startNode, tsNode } from './processes';
 
@@ -29,6 +30,28 @@ test.each(samples)('%s prints what it should and leaves no file behind', (sample
 test.each(['01-hello.ts', '14-crash-recovery.ts'])('%s runs under ts-node', (sample) =>
   check(sample, [tsNode, join('samples', sample)]),
 );
+
+describe("with a provider's key", () => {
+  const { mock, script } = useMockProvider();
+
+  test.each([
+    ['OPENAI', 'gpt-5-mini through openai.responses'],
+    ['ANTHROPIC', 'claude-haiku-4-5 through anthropic.messages'],
+    ['AZURE', 'mine through azure.responses'],
+  ])('a sample uses %s, and says so once', async (provider, model) => {
+    script({ content: 'A slogan.' }, { content: 'A review.' });
+    const env = {
+      [`${provider}_API_KEY`]: KEY,
+      [`${provider}_BASE_URL`]: `${mock.url}/v1`,
+      AZURE_DEPLOYMENT: 'mine',
+    };
+
+    const result = await startNode([join(compiled, '15-writer-and-reviewer.js')], env).ended;
+
+    const stdout = `The agents use ${model}.\nwriter: A slogan.\nreviewer: A review.\n`;
+    expect(result).toEqual({ code: 0, stdout, stderr: '' });
+  });
+});
 
 test('every sample has an expected output and a row in the table', () => {
   expect(readdirSync(join(__dirname, 'expected'))).toEqual(samples.map(expectedFileOf));
