@@ -32,8 +32,9 @@ export type { HandlerOptions, ResponseHandlerOptions } from './executors/declara
 export { Handler, ResponseHandler } from './executors/decorators';
 export { Executor, INTERNAL_SOURCE_ID } from './executors/executor';
 export { executor, type FunctionExecutor } from './executors/function-executor';
-export type { DeliveryInfo, Interceptor, StepInfo } from './executors/interceptor';
+export type { DeliveryInfo, Interceptor, RunInfo, StepInfo } from './executors/interceptor';
 export type { NodeOptions, RetryOptions } from './executors/node-options';
+export type { RunStatus } from './executors/run-status';
 export {
   WorkflowContext,
   type Runtime,
@@ -45,7 +46,6 @@ export type { NodeDescription, WorkflowDescription } from './graph/description';
 export type { Condition, EdgeGroup, MapOutcome, Selector } from './graph/edges';
 
 export type { CheckpointKind } from './engine/change';
-export type { RunStatus } from './engine/run';
 
 export type {
   CheckpointStorage,

@@ -1,4 +1,4 @@
-import type { RunStatus } from '../engine/run';
+import type { RunStatus } from '../executors/run-status';
 
 /** Both parts are well-formed text of at most 256 characters without NUL, compared exactly. */
 export interface RunKey {

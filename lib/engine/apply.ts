@@ -18,6 +18,7 @@ export function apply(run: Run, change: Change, facts: Fact[]): void {
   switch (change.op) {
     case 'start':
     case 'replay':
+    case 'note':
     case 'inbox':
     case 'stop':
       return applyToRun(run, change, facts);
@@ -50,6 +51,11 @@ function applyToRun(run: Run, change: RunChange, facts: Fact[]): void {
         facts.push(requestFact(request, flow.iteration));
       }
       return checkpoint(run, 'replay', facts);
+    case 'note': {
+      const at = run.notes.findIndex(([key]) => key === change.key);
+      run.notes[at < 0 ? run.notes.length : at] = [change.key, change.text];
+      return;
+    }
     case 'inbox':
       run.inboxRead = change.read;
       return;

@@ -1,5 +1,6 @@
 import type { Delivery, Dispatch, Effects, Value } from './flow';
-import type { Fault, RunStatus } from './run';
+import type { Fault } from './run';
+import type { RunStatus } from '../executors/run-status';
 
 /**
  * The only way in which a run changes. A live run applies changes and a checkpoint log stores
@@ -11,6 +12,7 @@ export type RunChange =
   | { readonly op: 'start'; readonly maxIterations?: number }
   /** The run began as a copy of another's checkpoint, with these values set in its state. */
   | { readonly op: 'replay'; readonly state: readonly [string, Value?][] }
+  | { readonly op: 'note'; readonly key: string; readonly text: string }
   | { readonly op: 'inbox'; readonly read: number }
   | {
       readonly op: 'stop';

@@ -1,17 +1,7 @@
 import type { ErrorCode } from '../errors/error-code';
+import type { RunStatus } from '../executors/run-status';
 import type { Shape } from '../graph/shape';
 import { emptyFlow, type Flow } from './flow';
-
-export const RUN_STATUSES = [
-  'IN_PROGRESS',
-  'IDLE',
-  'IDLE_WITH_PENDING_REQUESTS',
-  'FAILED',
-  'INTERRUPTED',
-  'CANCELLED',
-] as const;
-
-export type RunStatus = (typeof RUN_STATUSES)[number];
 
 /** An error or a warning, as plain data. */
 export interface Fault {
@@ -35,6 +25,8 @@ export interface Run {
   due: boolean;
   /** That of the call that last worked on it, if that had one of its own. */
   maxIterations: number | undefined;
+  /** What interceptors keep with it. */
+  readonly notes: [key: string, text: string][];
   readonly warnings: (Fault & { readonly seq: number })[];
   /** That of the last committed event. */
   seq: number;
@@ -54,6 +46,7 @@ export function newRun(shape: Shape, durable: boolean, createdAt: number, flow =
     fault: undefined,
     due: false,
     maxIterations: undefined,
+    notes: [],
     warnings: [],
     seq: 0,
     restSeq: 0,

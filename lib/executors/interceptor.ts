@@ -1,8 +1,26 @@
 import type { ChatMessage, ToolCall } from '../messages/chat/chat-message';
+import type { RunStatus } from './run-status';
 import type { Runtime } from './workflow-context';
+
+/** One call's work on a run: from when its start is stored until the run rests or stops. */
+export interface RunInfo {
+  readonly workflowName: string | undefined;
+  readonly runId: string;
+  /** Whether an earlier call has worked on the run, or on the one that it replays. */
+  readonly isResumed: boolean;
+  readonly runtime: Runtime;
+  /** `IN_PROGRESS` until `next` has settled, and then how the call ended. */
+  readonly status: RunStatus;
+  /** Text that an interceptor has kept with the run, such as the id of a trace. */
+  recall(key: string): string | undefined;
+  /** Call it before `next`. The text is stored with the run's next save. */
+  remember(key: string, text: string): void;
+}
 
 /** One attempt to hand one message to one node. */
 export interface DeliveryInfo {
+  /** That of the outermost workflow, which owns the run. */
+  readonly workflowName: string | undefined;
   readonly runId: string;
   readonly executorId: string;
   /** The sub-workflow nodes that lead here, outermost first. Absent at the top level. */
@@ -12,6 +30,8 @@ export interface DeliveryInfo {
   readonly attempt: number;
   /** A copy of the message, or of the answer. */
   readonly message: unknown;
+  /** Where it delivers answers: each with its request. Otherwise empty. */
+  readonly answers: readonly { requestId: string; request: unknown; answer: unknown }[];
   readonly sourceExecutorIds: readonly string[];
   readonly idempotencyKey: string;
   readonly signal: AbortSignal;
@@ -38,6 +58,8 @@ export type StepInfo = StepSubject & {
 
 /** Wraps work for tracing, logging or limits. The first one listed is the outermost. */
 export interface Interceptor {
+  /** Only the outermost workflow's is called. It cannot change how the call ends. */
+  interceptRun?(run: RunInfo, next: () => Promise<void>): unknown;
   intercept?(delivery: DeliveryInfo, next: () => Promise<void>): unknown;
   /** What this returns is the step's result. */
   interceptStep?(step: StepInfo, next: () => Promise<unknown>): unknown;

@@ -15,6 +15,7 @@ import { toEvent } from './committed-events';
 import type { Listener, WorkflowEvent } from './events';
 import type { Halt } from './halt';
 import type { Host } from './host';
+import { interceptedRun } from './intercepted-run';
 import { RunResult } from './run-result';
 import { runToRest } from './scheduler';
 import { Scope, type Session } from './scope';
@@ -31,6 +32,7 @@ export class Call implements Session {
   readonly runtime: Runtime;
   readonly isStreaming: boolean;
   journal!: Journal;
+  isResumed = false;
   draining: SuperstepError | undefined;
   /** Others who follow the run. */
   watchers: Set<Listener> | undefined;
@@ -54,6 +56,10 @@ export class Call implements Session {
 
   get run(): Run {
     return this.journal.run;
+  }
+
+  get workflowName(): string | undefined {
+    return this.host.plan.name;
   }
 
   get identity(): unknown[] {
@@ -93,6 +99,7 @@ export class Call implements Session {
   /** Stores the opening changes. If that fails, the call is refused and the run is untouched. */
   async begin(opening?: Change): Promise<void> {
     this.listener = this.caller.listener;
+    this.isResumed = this.run.flow.tick > 0;
     this.record({ op: 'start', maxIterations: this.ownLimit });
     if (opening) this.record(opening);
     await this.journal.save();
@@ -113,7 +120,13 @@ export class Call implements Session {
   }
 
   /** Works until the run rests or stops. `first` needs a checkpoint apart from the opening's. */
-  async work(first?: Change): Promise<RunResult> {
+  work(first?: Change): Promise<RunResult> {
+    const { interceptors } = this.host.plan;
+    if (!interceptors.some((one) => one.interceptRun)) return this.advance(first);
+    return interceptedRun(this, () => this.advance(first));
+  }
+
+  private async advance(first: Change | undefined): Promise<RunResult> {
     const { host, run, halt, runId } = this;
     const limit = run.maxIterations ?? host.plan.maxIterations;
     const scope = new Scope(this, host.plan, topologyOf(run.shape), run.flow, halt, limit);

@@ -1,6 +1,6 @@
 import { filter, type OperatorFunction } from 'rxjs';
 import type { CheckpointKind } from '../engine/change';
-import type { RunStatus } from '../engine/run';
+import type { RunStatus } from '../executors/run-status';
 import type { ErrorCode } from '../errors/error-code';
 import type { AgentResponse } from '../messages/chat/agent-response';
 import type { AgentUpdate, ModelCallRecord, ToolCallRecord } from '../messages/chat/calls';

@@ -47,6 +47,7 @@ function describe(attempt: Attempt): DeliveryInfo {
   const { task } = attempt;
   const { session, path } = task.scope;
   return {
+    workflowName: session.workflowName,
     runId: session.runId,
     executorId: task.node.id,
     path,
@@ -57,6 +58,13 @@ function describe(attempt: Attempt): DeliveryInfo {
     runtime: session.runtime,
     get message() {
       return task.message();
+    },
+    get answers() {
+      return (task.answers ?? []).map(({ request, value }) => ({
+        requestId: request.id,
+        request: session.codec.decode(request.value),
+        answer: session.codec.decode(value),
+      }));
     },
     get idempotencyKey() {
       return task.idempotencyKey();

@@ -1,5 +1,6 @@
 import type { Output, Request } from '../engine/flow';
-import type { Fault, Run, RunStatus } from '../engine/run';
+import type { Fault, Run } from '../engine/run';
+import type { RunStatus } from '../executors/run-status';
 import type { Codec } from '../messages/codec';
 import type { Problem } from './events';
 import { viewRequest, type PendingRequest } from './views';

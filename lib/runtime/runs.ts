@@ -1,5 +1,5 @@
 import type { RunSummary } from '../checkpoints/storage';
-import { RUN_STATUSES, type RunStatus } from '../engine/run';
+import { RUN_STATUSES, type RunStatus } from '../executors/run-status';
 import {
   checkCount,
   checkDuration,

@@ -13,6 +13,7 @@ import type { Task } from './task';
 
 /** What the scheduler needs from the call that it works for. */
 export interface Session {
+  readonly workflowName: string | undefined;
   readonly runId: string;
   /** Tells this run apart from any other that had, or will have, its id. */
   readonly identity: readonly unknown[];

@@ -38,6 +38,7 @@ export async function replayRun(host: Host, from: ReplayFrom, caller: Caller): P
   checkResumable(host, runId, source);
   const answers = await admitAnswers(host, runId, source.flow.requests, responses);
   const run = newRun(source.shape, true, Date.now(), { ...source.flow, outputs: [] });
+  run.notes.push(...source.notes);
   const next: Change | undefined = answers.length > 0 ? { op: 'answer', answers } : undefined;
   return create(host, caller, run, { op: 'replay', state }, from.replayFrom, next);
 }

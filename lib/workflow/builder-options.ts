@@ -28,6 +28,7 @@ export interface Checkpointing {
   readonly options: CheckpointOptions;
 }
 
+const HOOKS = ['interceptRun', 'intercept', 'interceptStep'] as const;
 const LISTS = ['outputFrom', 'intermediateFrom', 'interceptors'] as const;
 
 export function checkOptions(
@@ -43,8 +44,8 @@ export function checkOptions(
     if (!Array.isArray(options[key] ?? [])) throw invalidOption(key, 'a list', options[key]);
   }
   for (const one of options.interceptors ?? []) {
-    if (typeof one?.intercept === 'function' || typeof one?.interceptStep === 'function') continue;
-    throw invalidOption('An interceptor', 'an object with intercept or interceptStep', one);
+    if (HOOKS.some((hook) => typeof one?.[hook] === 'function')) continue;
+    throw invalidOption('An interceptor', `an object with one of ${HOOKS.join(', ')}`, one);
   }
   if (!checkpointing) return;
   if (typeof checkpointing.storage?.append !== 'function') {
