@@ -62,4 +62,5 @@ export type ErrorCode =
   | AttemptCode
   | AgentCode
   | PatternCode
+  | 'TENANT_DB_FAILED'
   | 'MCP_FAILED';

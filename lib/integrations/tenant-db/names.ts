@@ -1,0 +1,29 @@
+import { isStorableId } from '../../errors/options';
+import { kindOf, quote } from '../../errors/phrases';
+import { invalidOption } from '../checks';
+
+/** PostgreSQL would cut a longer name, and it might then mean another table or column. */
+const LONGEST_NAME_BYTES = 63;
+
+/** The only way by which a table's or a column's name gets into SQL. */
+export function identifier(name: string): string {
+  if (isStorableId(name) && Buffer.byteLength(name) <= LONGEST_NAME_BYTES) {
+    return `"${name.replaceAll('"', '""')}"`;
+  }
+  throw invalidOption(
+    `The name of a table or a column (${typeof name === 'string' ? quote(name) : kindOf(name)})`,
+    `well-formed text of 1 to ${LONGEST_NAME_BYTES} bytes, without NUL`,
+  );
+}
+
+export function qualified(schema: string, table: string): string {
+  return `${schema}.${identifier(table)}`;
+}
+
+/** A Map, a promise or a list would pass for an object with no keys, or with the wrong ones. */
+export function entriesOf<T>(what: string, value: Readonly<Record<string, T>>): [string, T][];
+export function entriesOf(what: string, value: object): [string, unknown][];
+export function entriesOf(what: string, value: object): [string, unknown][] {
+  if (Object.prototype.toString.call(value) === '[object Object]') return Object.entries(value);
+  throw invalidOption(what, `an object with names as its keys, but it is ${kindOf(value)}`);
+}
