@@ -63,4 +63,5 @@ export type ErrorCode =
   | AgentCode
   | PatternCode
   | 'TENANT_DB_FAILED'
+  | 'REDACTION_FAILED'
   | 'MCP_FAILED';

@@ -1,0 +1,93 @@
+import type { DeliveryInfo, ModelCallRecord, RunInfo, StepInfo, ToolCallRecord } from '../../index';
+import type { Draft } from '../telemetry/draft';
+import { faultOf, type Outcome } from '../telemetry/outcome';
+import type { Activity, AuditEntry } from './event';
+
+/** `draft.hide`, or a function that gives nothing where content is not recorded. */
+export type Show = Draft['hide'];
+
+const OUTCOME_OF = { done: 'success', failed: 'failure', abandoned: 'unknown' } as const;
+
+function ending(outcome: Outcome): Pick<Activity, 'outcome' | 'fault'> {
+  const fault = outcome.kind === 'done' ? undefined : faultOf(outcome.error);
+  return { outcome: OUTCOME_OF[outcome.kind], fault };
+}
+
+export function started({ isResumed }: RunInfo): Activity {
+  return { action: 'start', outcome: 'success', data: { isResumed } };
+}
+
+export function stopped({ status }: RunInfo, outcome: Outcome): Activity {
+  const activity = { action: 'stop', ...ending(outcome), data: { status } };
+  return status === 'IDLE_WITH_PENDING_REQUESTS' ? { ...activity, outcome: 'pending' } : activity;
+}
+
+export function modelCalled(
+  { agentName, modelInfo, messages }: Extract<StepInfo, { kind: 'model' }>,
+  outcome: Outcome,
+  draft: Draft,
+  show: Show,
+): Activity {
+  const record = outcome.kind === 'done' ? (outcome.value as ModelCallRecord) : undefined;
+  const id = draft.name(record?.model ?? modelInfo?.id ?? 'unknown');
+  return {
+    action: 'evaluate/model',
+    ...ending(outcome),
+    target: { typeURI: 'service/model', id, name: modelInfo && draft.name(modelInfo.provider) },
+    data: {
+      agent: draft.name(agentName),
+      usage: record?.usage,
+      finishReason: record?.finishReason,
+      // The whole conversation would make the log grow with the square of its length.
+      prompt: show(messages.at(-1)?.content),
+      reply: show(record?.message.content),
+    },
+  };
+}
+
+export function toolCalled(
+  { agentName, call }: Extract<StepInfo, { kind: 'tool' }>,
+  outcome: Outcome,
+  draft: Draft,
+  show: Show,
+): Activity {
+  const result = outcome.kind === 'done' ? (outcome.value as ToolCallRecord).result : undefined;
+  const fault = result?.isError && { type: 'tool_error', message: result.content };
+  return {
+    action: 'evaluate/tool',
+    ...(fault ? { outcome: 'failure', fault } : ending(outcome)),
+    // The model wrote this name, and there may be no such tool.
+    target: { typeURI: 'service/tool', id: draft.hide(call.name)! },
+    data: {
+      agent: draft.name(agentName),
+      arguments: show(call.input),
+      result: fault ? undefined : show(result?.content),
+    },
+  };
+}
+
+export function answered(
+  { requestId, request, answer }: DeliveryInfo['answers'][number],
+  show: Show,
+): Activity {
+  return {
+    action: 'receive/answer',
+    outcome: 'success',
+    target: { typeURI: 'data/message/request', id: requestId },
+    data: { request: show(request), answer: show(answer) },
+  };
+}
+
+export function posted(entry: AuditEntry, draft: Draft): Activity {
+  const { action, outcome = 'success', target, data } = entry;
+  return {
+    action: draft.name(action),
+    outcome,
+    target: target && {
+      typeURI: draft.name(target.typeURI ?? 'unknown'),
+      id: draft.hide(target.id ?? target.name) ?? 'unknown',
+      name: draft.hide(target.name),
+    },
+    data: draft.hide(data),
+  };
+}

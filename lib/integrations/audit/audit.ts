@@ -1,0 +1,107 @@
+import type { DeliveryInfo, Interceptor, RunInfo, Runtime, StepInfo } from '../../index';
+import { checkOptions, invalidOption } from '../checks';
+import { Alarm } from '../telemetry/alarm';
+import type { Draft } from '../telemetry/draft';
+import { checkFunction, toSettings, type RecordingOptions } from '../telemetry/options';
+import { Outbox } from '../telemetry/outbox';
+import { observe } from '../telemetry/outcome';
+import { Scrubber } from '../telemetry/scrubber';
+import { answered, modelCalled, posted, started, stopped, toolCalled } from './activities';
+import type { Show } from './activities';
+import { OUTCOMES, toEvent } from './event';
+import type { Activity, AuditEntry, AuditEvent, AuditInitiator, Origin } from './event';
+import { stderrSink, type AuditSink } from './sinks';
+
+export interface AuditOptions extends RecordingOptions {
+  /** `stderrSink()` by default. */
+  readonly sink?: AuditSink;
+  /** Who a call is made for. The id is redacted too, so give one that is no e-mail address. */
+  readonly initiator?: (runtime: Runtime) => AuditInitiator | undefined;
+}
+
+const ENTRY = ['action', 'outcome', 'target', 'data', 'workflowName', 'runId', 'runtime'];
+
+/** Records who did what, as CADF events: runs, model calls, tool calls and answers. */
+export class Audit implements Interceptor {
+  readonly #scrubber: Scrubber;
+  readonly #outbox: Outbox;
+  readonly #initiator: AuditOptions['initiator'];
+  readonly #hasContent: boolean;
+  readonly #anonymous = new Alarm();
+
+  constructor(options: AuditOptions = {}) {
+    const settings = toSettings('Audit', options, ['sink', 'initiator']);
+    const { sink = stderrSink(), initiator } = options;
+    checkFunction('sink', sink);
+    checkFunction('initiator', initiator);
+    this.#initiator = initiator;
+    this.#hasContent = settings.content ?? true;
+    this.#scrubber = new Scrubber('The audit log', settings);
+    this.#outbox = new Outbox({
+      name: 'The audit sink',
+      unit: 'events',
+      timeoutMs: settings.timeoutMs,
+      send: (lines, signal) => sink(JSON.parse(`[${lines.join()}]`) as AuditEvent[], { signal }),
+    });
+  }
+
+  /** Adds an event of your own. It returns at once, and throws only if `entry` is malformed. */
+  post(entry: AuditEntry): void {
+    checkOptions('post()', entry, ENTRY);
+    const { action, outcome = 'success' } = entry;
+    if (typeof action !== 'string' || !action) throw invalidOption('action', 'a verb such as read');
+    if (!OUTCOMES.includes(outcome)) throw invalidOption('outcome', OUTCOMES.join(' or '));
+    this.#record(entry, (draft) => posted(entry, draft));
+  }
+
+  /** Waits for the redactor and then for the sink, each for at most `timeoutMs`. Never rejects. */
+  async flush(): Promise<void> {
+    await this.#scrubber.flush();
+    await this.#outbox.flush();
+  }
+
+  interceptRun(run: RunInfo, next: () => Promise<void>): Promise<void> {
+    this.#record(run, () => started(run));
+    return observe(next, undefined, (outcome) => this.#record(run, () => stopped(run, outcome)));
+  }
+
+  intercept(delivery: DeliveryInfo, next: () => Promise<void>): Promise<void> {
+    // An answer to a sub-workflow passes here once more at each level, and at each retry.
+    if (delivery.attempt === 1 && !delivery.path) {
+      for (const answer of delivery.answers) {
+        this.#record(delivery, (_draft, show) => answered(answer, show));
+      }
+    }
+    return next();
+  }
+
+  interceptStep(step: StepInfo, next: () => Promise<unknown>): Promise<unknown> {
+    if (step.kind === 'step') return next();
+    return observe(next, step.delivery.signal, (outcome) =>
+      this.#record(step.delivery, (draft, show) =>
+        step.kind === 'model'
+          ? modelCalled(step, outcome, draft, show)
+          : toolCalled(step, outcome, draft, show),
+      ),
+    );
+  }
+
+  #record(origin: Origin, describe: (draft: Draft, show: Show) => Activity): void {
+    this.#scrubber.guard(() => {
+      const { runtime = {} } = origin;
+      const draft = this.#scrubber.draft(runtime);
+      const show: Show = (value) => (this.#hasContent ? draft.hide(value) : undefined);
+      const event = toEvent(describe(draft, show), origin, this.#initiatorOf(runtime), draft);
+      this.#scrubber.submit(draft, () => this.#outbox.add(JSON.stringify(event)));
+    });
+  }
+
+  #initiatorOf(runtime: Runtime): AuditInitiator | undefined {
+    try {
+      return this.#initiator?.(runtime);
+    } catch {
+      this.#anonymous.raise('The function `initiator` threw, so audit events name nobody.');
+      return undefined;
+    }
+  }
+}

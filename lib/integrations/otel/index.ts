@@ -1,0 +1,2 @@
+export { langfuse, type LangfuseOptions } from './langfuse';
+export { tracing, type Tracing, type TracingOptions } from './tracing';

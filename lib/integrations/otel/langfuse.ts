@@ -1,0 +1,78 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Context } from '@opentelemetry/api';
+import type { SpanProcessor } from '@opentelemetry/sdk-trace-base';
+import { below, checkUrl, post } from '../post';
+import { toSettings, type RecordingOptions } from '../telemetry/options';
+import { Outbox } from '../telemetry/outbox';
+import { encodeRequest, encodeSpan } from './otlp';
+import { loadApi, loadSdk } from './peers';
+import { SpanInterceptor, type Destination } from './span-interceptor';
+import type { Tracing } from './tracing';
+
+export type LangfuseOptions = RecordingOptions;
+
+/**
+ * Kept apart from the global context, or each backend would get spans whose parents went to the
+ * other. All instances share it, so a workflow that a node runs nests under that node.
+ */
+const current = new AsyncLocalStorage<Context>();
+
+/** Traces to Langfuse if its two keys are in the environment. Otherwise it loads nothing. */
+export function langfuse(options: LangfuseOptions = {}): Tracing | undefined {
+  const settings = toSettings('langfuse', options, []);
+  const [publicKey, secretKey] = ['PUBLIC_KEY', 'SECRET_KEY'].map(variable);
+  if (!publicKey || !secretKey) return undefined;
+  // With only the older name set, a private installation's traces must not go to the cloud.
+  const base = variable('BASE_URL') || variable('HOST') || 'https://cloud.langfuse.com';
+  checkUrl('LANGFUSE_BASE_URL', base);
+
+  const api = loadApi();
+  const { AlwaysOnSampler, BasicTracerProvider } = loadSdk();
+  const outbox = outboxFor(base, `${publicKey}:${secretKey}`, settings.timeoutMs);
+  const provider = new BasicTracerProvider({
+    spanProcessors: [processorFor(outbox)],
+    // Otherwise these would follow the OTEL_* variables, which are meant for another backend.
+    sampler: new AlwaysOnSampler(),
+    spanLimits: { attributeValueLengthLimit: Infinity, attributeCountLimit: 128 },
+  });
+  const destination: Destination = {
+    tracer: provider.getTracer('superstep'),
+    note: 'langfuse.span',
+    messageKey: 'langfuse.observation.input',
+    active: () => current.getStore() ?? api.ROOT_CONTEXT,
+    within: (context, work) => current.run(context, work),
+    flush: () => outbox.flush(),
+  };
+  return new SpanInterceptor(api, destination, { ...settings, content: settings.content ?? true });
+}
+
+function variable(name: string): string | undefined {
+  return process.env[`LANGFUSE_${name}`]?.trim();
+}
+
+/** The stock exporter would add OTEL_EXPORTER_OTLP_HEADERS, and so hand over another's API key. */
+function outboxFor(base: string, keys: string, timeoutMs: number): Outbox {
+  const url = below(base, '/api/public/otel/v1/traces');
+  const service = process.env.OTEL_SERVICE_NAME || 'superstep';
+  const headers = {
+    authorization: `Basic ${Buffer.from(keys).toString('base64')}`,
+    'content-type': 'application/json',
+    // Without it, spans can take minutes to show.
+    'x-langfuse-ingestion-version': '4',
+  };
+  return new Outbox({
+    name: 'Langfuse',
+    unit: 'spans',
+    timeoutMs,
+    send: (spans, signal) => post(url, { headers, body: encodeRequest(spans, service), signal }),
+  });
+}
+
+function processorFor(outbox: Outbox): SpanProcessor {
+  return {
+    onStart() {},
+    onEnd: (span) => outbox.add(encodeSpan(span)),
+    forceFlush: () => outbox.flush(),
+    shutdown: () => outbox.flush(),
+  };
+}

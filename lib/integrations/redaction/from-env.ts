@@ -1,0 +1,55 @@
+import { quote, quoteAll } from '../../errors/phrases';
+import { checkOptions, invalidOption } from '../checks';
+import { checkUrl } from '../post';
+import { AZURE_PROFILE, azureRedactor, type AzureOptions, type AzureProfile } from './azure';
+import { GOOGLE_PROFILE, googleRedactor, type GoogleOptions, type GoogleProfile } from './google';
+import { localRedactor } from './local';
+import type { Redactor } from './redactor';
+
+/** Each provider reads its own fields, so one profile can serve both. */
+export interface GuardrailsProfile extends AzureProfile, GoogleProfile {}
+
+export interface GuardrailsOptions {
+  /** The credential, and whatever holds unless the profile says otherwise. */
+  readonly azure?: Omit<AzureOptions, 'endpoint'>;
+  readonly google?: Omit<GoogleOptions, 'endpoint' | 'project'> & GoogleProfile;
+  /** `GUARDRAILS_DEFAULT_CONFIG_NAME` picks one. */
+  readonly profiles?: Readonly<Record<string, GuardrailsProfile>>;
+}
+
+/** The redactor that the `GUARDRAILS_*` variables ask for. Without an endpoint, the local one. */
+export function redactorFromEnv(options: GuardrailsOptions = {}): Redactor {
+  checkOptions('redactorFromEnv', options, ['azure', 'google', 'profiles']);
+  const endpoint = process.env.GUARDRAILS_ENDPOINT?.trim();
+  if (!endpoint) return localRedactor();
+  checkUrl('GUARDRAILS_ENDPOINT', endpoint);
+  const profile = chosenProfile(options.profiles ?? {});
+  const settings = (keys: readonly (keyof GuardrailsProfile)[]): GuardrailsProfile =>
+    Object.fromEntries(keys.filter((key) => key in profile).map((key) => [key, profile[key]]));
+
+  switch (process.env.GUARDRAILS_PII_PROVIDER?.trim().toLowerCase()) {
+    case 'azure':
+      return azureRedactor({ ...options.azure, ...settings(AZURE_PROFILE), endpoint });
+    case 'google': {
+      const google = { ...options.google, ...settings(GOOGLE_PROFILE), endpoint };
+      return googleRedactor(google as GoogleOptions);
+    }
+    default:
+      throw invalidOption('With GUARDRAILS_ENDPOINT, GUARDRAILS_PII_PROVIDER', 'azure or google');
+  }
+}
+
+function chosenProfile(profiles: Readonly<Record<string, GuardrailsProfile>>): GuardrailsProfile {
+  const name = process.env.GUARDRAILS_DEFAULT_CONFIG_NAME?.trim();
+  if (!name) return {};
+  if (!Object.hasOwn(profiles, name)) {
+    const known = quoteAll(Object.keys(profiles)) || 'there are none';
+    const expected = `one of the guardrails' profiles (${known}), not ${quote(name)}`;
+    throw invalidOption('GUARDRAILS_DEFAULT_CONFIG_NAME', expected);
+  }
+  checkOptions(`the profile ${quote(name)}`, profiles[name]!, [
+    ...AZURE_PROFILE,
+    ...GOOGLE_PROFILE,
+  ]);
+  return profiles[name]!;
+}

@@ -1,0 +1,96 @@
+import { toReadableJson } from '../../messages/readable-json';
+import { mask, type Finding } from '../redaction/findings';
+import { redactLocally } from '../redaction/local';
+import { mapText, type Json } from './map-text';
+
+const WITHHELD = '[withheld]';
+const MOST_BYTES = 2 ** 20;
+const GENERATED_ID = /^[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}-[\da-f]{4}-[\da-f]{12}$/;
+
+/** The place of a private value in a record. It never holds the value before that is redacted. */
+export class Hidden {
+  constructor(public value: Json = WITHHELD) {}
+
+  toJSON(): Json {
+    return this.value;
+  }
+}
+
+/** The private parts of one span or event, on their way through a redactor. */
+export class Draft {
+  bytes = 0;
+  readonly #secrets: readonly string[] | undefined;
+  readonly #parts: { readonly place: Hidden; readonly value: Json }[] = [];
+
+  /** Where the secrets are not known, no value is safe to show. */
+  constructor(secrets: readonly string[] | undefined) {
+    this.#secrets = secrets;
+  }
+
+  /** For what the programmer wrote. It needs no service, and so is never withheld. */
+  name(text: string): string {
+    return redactLocally(this.#masked(text));
+  }
+
+  /** For what users and models wrote. The value is copied now. */
+  hide(value: unknown): Hidden | undefined {
+    if (value === undefined) return undefined;
+    const place = new Hidden();
+    if (!this.#secrets) return place;
+    try {
+      const json = toReadableJson(value);
+      const bytes = Buffer.byteLength(json);
+      // Cutting it short could leave half of something that a redactor knows only whole.
+      if (this.bytes + bytes > MOST_BYTES) return new Hidden('[withheld: too large]');
+      this.bytes += bytes;
+      const masked = mapText(JSON.parse(json) as Json, (text) => this.#masked(text));
+      this.#parts.push({ place, value: masked });
+    } catch {
+      // A getter threw, or the value is nested too deeply. It stays withheld.
+    }
+    return place;
+  }
+
+  /** Nobody wrote an id that was generated, so it can tie records together whatever fails. */
+  runId(id: string | undefined): Hidden | undefined {
+    return id && GENERATED_ID.test(id) ? new Hidden(this.#masked(id)) : this.hide(id);
+  }
+
+  /** Everything that a redactor must see. */
+  texts(): string[] {
+    const texts: string[] = [];
+    for (const { value } of this.#parts) mapText(value, (text) => (texts.push(text), text));
+    return texts;
+  }
+
+  /** A value is shown only if `redacted` has an answer for every text in it. */
+  fill(redacted: (text: string) => string | undefined): void {
+    for (const { place, value } of this.#parts) {
+      let isWhole = true;
+      const result = mapText(value, (text) => redacted(text) ?? ((isWhole = false), ''));
+      if (isWhole) place.value = result;
+    }
+  }
+
+  #masked(text: string): string {
+    const findings: Finding[] = [];
+    for (const secret of this.#secrets ?? []) {
+      for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
+        findings.push({ start: at, end: at + secret.length, label: 'secret' });
+      }
+    }
+    return mask(text, findings);
+  }
+}
+
+/** The forms that a secret takes in text: as it is, inside quotes, and inside a URL. */
+export function spellingsOf(secrets: Iterable<string>): string[] {
+  const spellings = new Set<string>();
+  // One string would be read as its characters.
+  for (const secret of typeof secrets === 'string' ? [secrets] : secrets) {
+    if (typeof secret !== 'string' || secret === '') continue;
+    spellings.add(secret).add(JSON.stringify(secret).slice(1, -1));
+    if (!/\p{Surrogate}/u.test(secret)) spellings.add(encodeURIComponent(secret));
+  }
+  return [...spellings];
+}

@@ -1,0 +1,38 @@
+/** Something that holds records which are not yet written. */
+export interface Unfinished {
+  /** The event loop has run empty. Work started now keeps the process for a while. */
+  beforeExit?(): void;
+  /** The process ends. Only synchronous work still happens. */
+  atExit(): void;
+}
+
+/** Holds only those with work left, so that the others can be collected. */
+const unfinished = new Set<Unfinished>();
+let isListening = false;
+let isExiting = false;
+
+export function watchExit(one: Unfinished): void {
+  unfinished.add(one);
+  if (isListening) return;
+  isListening = true;
+  process.on('beforeExit', () => unfinished.forEach((each) => each.beforeExit?.()));
+  process.on('exit', () => {
+    isExiting = true;
+    // One may hand records to another that has had its turn, which then gets a second.
+    for (const each of unfinished) {
+      unfinished.delete(each);
+      each.atExit();
+    }
+  });
+}
+
+export function unwatchExit(one: Unfinished): void {
+  unfinished.delete(one);
+}
+
+/** `emitWarning` waits for a next tick, and during the exit there is none. */
+export function warn(message: string): void {
+  const name = 'SuperstepWarning';
+  if (isExiting) process.emit('warning', Object.assign(new Error(message), { name }));
+  else process.emitWarning(message, name);
+}

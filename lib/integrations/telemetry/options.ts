@@ -1,0 +1,39 @@
+import type { Runtime } from '../../index';
+import { checkMilliseconds, checkOptions, invalidOption } from '../checks';
+import { localRedactor } from '../redaction/local';
+import type { Redactor } from '../redaction/redactor';
+import { DEFAULT_TIMEOUT_MS } from '../time-limit';
+
+/** What traces and audit have in common. */
+export interface RecordingOptions {
+  /** `localRedactor()` by default. */
+  readonly redactor?: Redactor;
+  /** Exact strings to mask before the redactor sees anything. */
+  readonly secrets?: (runtime: Runtime) => Iterable<string>;
+  /** Whether messages, prompts, replies, tools' arguments and results, and answers are recorded. */
+  readonly content?: boolean;
+  /** How long one call of the redactor or of the sink may take; 10,000. */
+  readonly timeoutMs?: number;
+}
+
+export interface Settings extends RecordingOptions {
+  readonly redactor: Redactor;
+  readonly timeoutMs: number;
+}
+
+/** `more` names the options that only `owner` has. */
+export function toSettings(owner: string, options: RecordingOptions, more: string[]): Settings {
+  checkOptions(owner, options, [...more, 'redactor', 'secrets', 'content', 'timeoutMs']);
+  const { redactor = localRedactor(), secrets, content, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  if (typeof redactor?.redact !== 'function') {
+    throw invalidOption('redactor', 'an object with a method redact(text)');
+  }
+  checkFunction('secrets', secrets);
+  if (typeof (content ?? true) !== 'boolean') throw invalidOption('content', 'true or false');
+  checkMilliseconds('timeoutMs', timeoutMs);
+  return { redactor, secrets, content, timeoutMs };
+}
+
+export function checkFunction(name: string, value: unknown): void {
+  if (value !== undefined && typeof value !== 'function') throw invalidOption(name, 'a function');
+}
