@@ -23,7 +23,10 @@ export async function migrate(
     // Git may check the same file out with other line ends.
     const digest = createHash('sha256').update(sql.replaceAll('\r\n', '\n')).digest('hex');
     if (position >= applied.length) {
-      await apply(admin, schema, sql);
+      await apply(admin, schema, sql).catch((error: Error) => {
+        error.message += `, in migrations[${position}]`;
+        throw error;
+      });
       await admin(`INSERT INTO ${ledger} VALUES ($1, $2)`, [position, digest]);
     } else if (applied[position]?.digest !== digest) {
       throw invalidOption(`migrations[${position}]`, 'as it was applied. Add changes at the end');

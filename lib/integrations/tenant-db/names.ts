@@ -21,9 +21,11 @@ export function qualified(schema: string, table: string): string {
 }
 
 /** A Map, a promise or a list would pass for an object with no keys, or with the wrong ones. */
-export function entriesOf<T>(what: string, value: Readonly<Record<string, T>>): [string, T][];
-export function entriesOf(what: string, value: object): [string, unknown][];
-export function entriesOf(what: string, value: object): [string, unknown][] {
-  if (Object.prototype.toString.call(value) === '[object Object]') return Object.entries(value);
+export function entriesOf<T extends object>(what: string, value: T): [string, ValueOf<T>][] {
+  if (Object.prototype.toString.call(value) === '[object Object]') {
+    return Object.entries(value) as [string, ValueOf<T>][];
+  }
   throw invalidOption(what, `an object with names as its keys, but it is ${kindOf(value)}`);
 }
+
+type ValueOf<T> = T extends Readonly<Record<string, infer Value>> ? Value : unknown;
