@@ -4,6 +4,7 @@ import { AgentResponse } from '../messages/chat/agent-response';
 import {
   ChatMessage,
   issuesOfMessage,
+  ROLES,
   type ChatMessageFields,
 } from '../messages/chat/chat-message';
 import { Conversation, isChat, type Chat } from '../messages/chat/conversation';
@@ -20,6 +21,10 @@ export type AgentInput = Item | readonly (Item | readonly Item[])[];
 const plainMessage: StandardSchema<ChatMessageFields> = new PlainShape(
   '{ role, content }',
   issuesOfMessage,
+  {
+    properties: { role: { enum: ROLES }, content: { type: 'string' } },
+    required: ['role', 'content'],
+  },
 );
 const item = union(String, ChatMessage, Conversation, AgentResponse, plainMessage);
 

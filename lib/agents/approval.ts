@@ -28,5 +28,9 @@ export const Approval: StandardSchema<Approval> = new PlainShape<Approval>(
     ...(typeof approved === 'boolean' ? [] : [{ path: 'approved', message: 'must be a boolean' }]),
     ...(typeof reason === 'string' ? [] : [{ path: 'reason', message: 'must be text' }]),
   ],
+  {
+    properties: { approved: { type: 'boolean' }, reason: { type: 'string' } },
+    required: ['approved'],
+  },
   ({ approved, reason }) => (reason === undefined ? { approved } : { approved, reason }),
 );

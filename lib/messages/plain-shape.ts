@@ -14,6 +14,8 @@ export class PlainShape<T> implements StandardSchema<T> {
     /** How errors name the type. */
     readonly label: string,
     issuesOf: (fields: Record<string, unknown>) => readonly ValidationIssue[],
+    /** What `toJsonSchema` gives for it. */
+    described: object,
     pick: (fields: T) => T = (fields) => fields,
   ) {
     const validate = (value: unknown) => {
@@ -23,6 +25,8 @@ export class PlainShape<T> implements StandardSchema<T> {
       const issues = issuesOf(value).map(({ path, message }) => ({ path: [path], message }));
       return issues.length > 0 ? { issues } : { value: pick(value as T) };
     };
-    this['~standard'] = { version: 1, vendor: 'superstep', validate };
+    const jsonSchema = { input: () => ({ type: 'object', ...described }) };
+    const standard = { version: 1, vendor: 'superstep', validate, jsonSchema } as const;
+    this['~standard'] = standard;
   }
 }

@@ -82,21 +82,19 @@ function nextTurn(names: readonly string[]): Fields {
 function form<Value>(fields: Fields): Form<Value> {
   const entries = Object.entries(fields);
   const required = Object.keys(fields);
-  const shape = new PlainShape<Value>(`{ ${required.join(', ')} }`, (value) => {
+  const issuesOf = (value: Record<string, unknown>) => {
     // Once the work is done, the other fields mean nothing.
     if ('done' in fields && value.done === true) return [];
     const misfits = entries.filter(([key, [kind]]) => !kind.fits(value[key]));
     return misfits.map(([path, [kind]]) => ({ path, message: `must be ${kind.label}` }));
-  });
+  };
   const properties = Object.fromEntries(
     entries.map(([key, [kind, description]]) => [key, { ...kind.schema, description }]),
   );
-  const schema = () => ({ type: 'object', properties, required, additionalProperties: false });
-  // Standard JSON Schema, by which a provider can hold its model to the form.
-  const standard = { ...shape['~standard'], jsonSchema: { input: schema, output: schema } };
+  const described = { properties, required, additionalProperties: false };
   const lines = entries.map(([key, [kind, meaning]]) => `- ${key} (${kind.label}): ${meaning}`);
   return {
-    output: { '~standard': standard },
+    output: new PlainShape<Value>(`{ ${required.join(', ')} }`, issuesOf, described),
     guide: ['Reply with only a JSON object that has these keys:', ...lines].join('\n'),
   };
 }

@@ -44,4 +44,4 @@ export const WORKLOADS = [
 ];
 
 /** Modules that hold superstep to a bound of their own. Each exports `measure`, which gives rows. */
-export const BOUNDS = ['conversation'];
+export const BOUNDS = ['conversation', 'modules'];

@@ -3,7 +3,7 @@ import { kindOf } from '../../errors/phrases';
 import { SuperstepError, type ValidationIssue } from '../../errors/superstep-error';
 import { LARGEST_VALUE } from '../encoded';
 
-const ROLES = ['system', 'user', 'assistant', 'tool'] as const;
+export const ROLES = ['system', 'user', 'assistant', 'tool'] as const;
 
 export type ChatRole = (typeof ROLES)[number];
 
