@@ -86,6 +86,8 @@ function applyToFlow(
     case 'commit': {
       const { deliveries } = flow.superstep!;
       commit(run, flow, path, facts);
+      if (change.merged)
+        for (const [key, write] of change.merged) commitWrite(flow.state, key, write);
       if (!path) checkpoint(run, 'superstep', facts, deliveries);
       facts.push({ type: 'superstep_completed', seq: ++run.seq, path, iteration: flow.iteration });
       return;

@@ -1,6 +1,7 @@
 import type { Delivery, Dispatch, Effects, Value } from './flow';
 import type { Fault } from './run';
 import type { RunStatus } from '../executors/run-status';
+import type { Write } from './state';
 
 /**
  * The only way in which a run changes. A live run applies changes and a checkpoint log stores
@@ -30,7 +31,8 @@ export type FlowChange =
   | SavedStep
   | { readonly op: 'finish'; readonly delivery: number; readonly effects: Effects }
   | { readonly op: 'discard'; readonly deliveries: readonly number[] }
-  | { readonly op: 'commit' }
+  /** `merged` is what the reducers made of the superstep's `updates`. */
+  | { readonly op: 'commit'; readonly merged?: readonly [string, Write][] }
   | { readonly op: 'warn'; readonly fault: Fault };
 
 export type Answers = readonly (readonly [requestId: string, value: Value])[];

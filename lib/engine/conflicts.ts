@@ -8,10 +8,14 @@ export interface Conflicts {
   readonly deliveries: readonly number[];
 }
 
-/** Keys that one delivery sets or deletes while a concurrent one also writes them. */
+/**
+ * Keys that one delivery sets or deletes while a concurrent one also writes them. A state
+ * graph has reducers for merging, so there two appends conflict as well.
+ */
 export function stateConflicts(
   deliveries: readonly Delivery[],
   isConcurrent: (node: string) => boolean,
+  isStateGraph: boolean,
 ): Conflicts {
   const keys = new Map<string, { label: string; reset: boolean; writers: number[] }>();
   deliveries.forEach(({ dispatch, effects }, index) => {
@@ -21,7 +25,7 @@ export function stateConflicts(
         const entry = entryOf(keys, identity, () => {
           return { label: `${scope} key ${quote(key)}`, reset: false, writers: [] as number[] };
         });
-        entry.reset ||= write.reset === true;
+        entry.reset ||= isStateGraph || write.reset === true;
         entry.writers.push(index);
       }
     }
@@ -35,7 +39,7 @@ export function stateConflicts(
     for (const index of writers) tainted.add(index);
     const message =
       `The ${label} was written by concurrent deliveries of ${quoteAll(nodes)} in one superstep. ` +
-      'Give each its own key, use append, or order the writers with an edge.';
+      `Give each its own key, use ${isStateGraph ? 'a reducer' : 'append'}, or order the writers with an edge.`;
     faults.push({ code: 'STATE_CONFLICT', message, executorId: nodes[0] });
   }
   for (const index of tainted) {

@@ -50,6 +50,7 @@ export function dispatch(topology: Topology, flow: Flow, routes: readonly Route[
       deliveries.push({ to: target, join: arrived });
     }
   }
+  if (topology.end !== undefined) wakeEachOnce(deliveries, topology.end);
   if (deliveries.length > 1) putInOrder(topology, flow, routing, deliveries);
   return routing;
 }
@@ -83,6 +84,16 @@ function addOutsideMessages({ messages }: Flow, deliveries: Dispatch[]): void {
       if (answers.push(index) === 1) deliveries.push({ to: node, answers });
     }
   }
+}
+
+/** In a state graph messages only wake nodes. A join's delivery stays, since it empties the join. */
+function wakeEachOnce(deliveries: Dispatch[], end: string): void {
+  if (deliveries.length === 1) return;
+  const woken = new Set([end, ...deliveries.flatMap((one) => ('join' in one ? one.to : []))]);
+  for (const one of deliveries.splice(0)) {
+    if ('join' in one || woken.size < woken.add(one.to).size) deliveries.push(one);
+  }
+  if (deliveries.length === 0) deliveries.push({ to: end, message: 0 });
 }
 
 function putInOrder({ rank }: Topology, flow: Flow, routing: Routing, deliveries: Dispatch[]) {

@@ -129,6 +129,8 @@ export interface Effects {
   requests?: { readonly id: string; readonly value: Value; group?: string }[];
   state?: [string, Write][];
   local?: [string, Write][];
+  /** In a state graph: updates that wait for their reducers, until every parallel node has run. */
+  updates?: [string, Value][];
   /** The child that came to rest. Its outputs and requests become the delivery's. */
   child?: string;
   /** A failure that a map collects. */

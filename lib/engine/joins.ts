@@ -108,12 +108,13 @@ export function waitingJoins(topology: Topology, flow: Flow): WaitingJoin[] {
 /** For a flow at rest: joins that hold messages which nothing can release any more. */
 export function incompleteJoins(topology: Topology, flow: Flow): Fault[] {
   if (flow.joins.size === 0 || flow.requests.size > 0) return [];
+  const outcome =
+    topology.end === undefined
+      ? "the messages that it holds were not delivered. If a source may be skipped, pass { wait: 'live' } to addFanInEdges"
+      : 'it did not fire. If a source may be skipped, give each source an edge of its own';
   return waitingJoins(topology, flow).map((join) => ({
     code: 'JOIN_INCOMPLETE',
     executorId: join.target,
-    message:
-      `The join into ${quote(join.target)} never heard from ${quoteAll(join.missing)}, ` +
-      `so the messages that it holds were not delivered. If a source may be skipped, ` +
-      "pass { wait: 'live' } to addFanInEdges.",
+    message: `The join into ${quote(join.target)} never heard from ${quoteAll(join.missing)}, so ${outcome}.`,
   }));
 }

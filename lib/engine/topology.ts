@@ -17,6 +17,7 @@ export interface Topology {
   /** Along every edge but those of joins. */
   readonly successors: ReadonlyMap<string, readonly string[]>;
   readonly children: ReadonlyMap<string, Topology>;
+  readonly end: string | undefined;
 }
 
 const known = new WeakMap<Shape, Topology>();
@@ -27,7 +28,7 @@ export function topologyOf(shape: Shape): Topology {
   return topology;
 }
 
-function index({ nodes, edges }: Shape): Topology {
+function index({ nodes, edges, end }: Shape): Topology {
   const joinsInto = new Map<string, Join[]>();
   const joinsFrom = new Map<string, Join[]>();
   const successors = new Map<string, string[]>();
@@ -44,5 +45,5 @@ function index({ nodes, edges }: Shape): Topology {
   const children = new Map(
     nodes.flatMap(({ id, child }) => (child ? [[id, topologyOf(child)] as const] : [])),
   );
-  return { rank, joinsInto, joinsFrom, successors, children };
+  return { rank, joinsInto, joinsFrom, successors, children, end };
 }

@@ -5,6 +5,7 @@ import { agentTraitsOf } from '../executors/agent-traits';
 import { compileHandlers } from '../executors/compile-handlers';
 import type { Executor } from '../executors/executor';
 import { checkNodeOptions } from '../executors/node-options';
+import { stateRulesOf } from '../executors/state-rules';
 import { checkEdgeTypes } from './check-edge-types';
 import { checkGroups } from './check-groups';
 import { checkOutputSelection, type OutputSelection } from './check-outputs';
@@ -39,9 +40,11 @@ export function makePlan({ members, selection, ...settings }: Draft): Plan {
     checkNodeId(id, nodes);
     nodes.set(id, makeNode(id, executor, reportsOf(id), isLastOrListed));
   }
-  const plan: Plan = { ...settings, nodes, start: nodes.get(members[0]!.id)! };
+  const stateRules = stateRulesOf(members[0]!.executor);
+  const plan: Plan = { ...settings, stateRules, nodes, start: nodes.get(members[0]!.id)! };
   checkGroups(plan);
-  checkNoDuplicateEdge(plan);
+  // There a node that is reached twice runs once, so an edge may run beside a join.
+  if (!stateRules) checkNoDuplicateEdge(plan);
   for (const group of plan.edges) connect(group, nodes);
   checkEdgeTypes(plan);
   checkReachable(plan);

@@ -1,6 +1,7 @@
 import type { Handlers } from '../executors/compile-handlers';
 import type { Interceptor } from '../executors/interceptor';
 import type { NodeOptions } from '../executors/node-options';
+import type { StateRules } from '../executors/state-rules';
 import { classesIn, type MessageType } from '../messages/message-type';
 import type { Class } from '../messages/type-token';
 import type { EdgeGroup } from './edges';
@@ -12,6 +13,8 @@ export interface Plan {
   readonly maxIterations: number;
   readonly strict: boolean;
   readonly interceptors: readonly Interceptor[];
+  /** Set for a state graph. */
+  readonly stateRules: StateRules | undefined;
   readonly start: PlanNode;
   /** In graph order. */
   readonly nodes: ReadonlyMap<string, PlanNode>;

@@ -6,14 +6,17 @@ export interface Shape {
   /** In graph order, so the start comes first. */
   readonly nodes: readonly { readonly id: string; readonly child?: Shape }[];
   readonly edges: readonly EdgeGroup[];
+  /** In a state graph: the node that runs when no other does. */
+  readonly end?: string;
 }
 
-export function shapeOf({ nodes, edges }: Plan): Shape {
+export function shapeOf({ nodes, edges, stateRules }: Plan): Shape {
   return {
     nodes: Array.from(nodes.values(), ({ id, child }) =>
       child ? { id, child: shapeOf(child) } : { id },
     ),
     edges: withoutFunctions(edges),
+    ...(stateRules && { end: stateRules.end }),
   };
 }
 

@@ -3,7 +3,6 @@ import type { Inbox, Saved } from '../checkpoints/record';
 import type { Journal } from '../checkpoints/run-store';
 import type { Change } from '../engine/change';
 import { hasWork } from '../engine/dispatch';
-import { incompleteJoins } from '../engine/joins';
 import type { Run } from '../engine/run';
 import { topologyOf } from '../engine/topology';
 import type { SuperstepError } from '../errors/superstep-error';
@@ -236,7 +235,7 @@ export class Call implements Session {
     this.halt.check();
     const more = hasWork(topology, flow);
     if (!more) {
-      scope.report(incompleteJoins(topology, flow));
+      scope.reportIncompleteJoins();
       this.record({
         op: 'stop',
         status: flow.requests.size > 0 ? 'IDLE_WITH_PENDING_REQUESTS' : 'IDLE',

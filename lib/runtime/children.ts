@@ -1,5 +1,4 @@
 import { hasWork } from '../engine/dispatch';
-import { incompleteJoins } from '../engine/joins';
 import { andThen } from '../messages/maybe-async';
 import type { Attempt } from './attempt';
 import { runToRest } from './scheduler';
@@ -33,12 +32,12 @@ export async function runChild(attempt: Attempt): Promise<void> {
   const boundary = () => {
     if (hasWork(topology, flow)) return andThen(session.save(), () => true);
     // The last superstep is saved together with its warnings and the parent's delivery.
-    scope.report(incompleteJoins(topology, flow));
+    scope.reportIncompleteJoins();
     return false;
   };
   try {
     if (hasWork(topology, flow)) await runToRest(scope, boundary);
-    else if (scope.plan.strict) boundary();
+    else if (scope.failsOnIncompleteJoins) scope.reportIncompleteJoins();
   } catch (error) {
     if (error === session.draining) attempt.isDrained = true;
     throw error;

@@ -13,6 +13,8 @@ import type { Task } from './task';
 
 const DEFAULT_DELAY_MS = 100;
 const LONGEST_BACKOFF_MS = 60_000;
+/** No further attempt can mend these. */
+const LASTING = ['NOT_SERIALIZABLE', 'UNDELIVERABLE_MESSAGE', 'MAX_ITERATIONS'] as const;
 
 /** Tries a delivery as often as its node allows, and gives the effects of the attempt that worked. */
 export async function runDelivery(task: Task): Promise<Effects> {
@@ -91,7 +93,7 @@ function failureOf({ scope, node }: Task, thrown: unknown): SuperstepError {
 }
 
 async function isWorthRetrying(task: Task, { when }: RetryOptions, thrown: unknown) {
-  if (hasCode(thrown, 'NOT_SERIALIZABLE') || hasCode(thrown, 'UNDELIVERABLE_MESSAGE')) return false;
+  if (LASTING.some((code) => hasCode(thrown, code))) return false;
   // A child's failure wraps what its handler threw.
   const original = (task.scope.owns(thrown) && thrown.cause) || thrown;
   try {

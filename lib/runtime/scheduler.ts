@@ -6,6 +6,7 @@ import { quote } from '../errors/phrases';
 import { isAsync, type MaybeAsync } from '../messages/maybe-async';
 import { deliverAll } from './deliver';
 import { turnIfDue } from './event-loop';
+import { mergeUpdates } from './reducers';
 import { route } from './route';
 import type { Scope } from './scope';
 
@@ -34,7 +35,8 @@ async function superstep(scope: Scope, boundary: Boundary): Promise<boolean> {
   if (failure) throw failure.error;
   checkMapResults(scope);
   checkConflicts(scope);
-  scope.record({ op: 'commit' });
+  const { stateRules } = scope.plan;
+  scope.record({ op: 'commit', merged: stateRules && mergeUpdates(scope, stateRules) });
   scope.hasCommitted = true;
   const more = boundary();
   return isAsync(more) ? await more : more;
@@ -53,7 +55,8 @@ function announce({ session, flow, path }: Scope): void {
 }
 
 function checkIterations(scope: Scope): void {
-  if (scope.flow.iteration < scope.maxIterations) return;
+  // A state graph's START and END are not counted. Its nodes check the limit themselves.
+  if (scope.flow.iteration < scope.maxIterations || scope.plan.stateRules) return;
   const child = scope.path?.at(-1);
   const [subject, place] = child
     ? [`sub-workflow ${quote(child)}`, ' in its builder']
@@ -90,7 +93,11 @@ function checkConflicts(scope: Scope): void {
   const { plan, flow } = scope;
   if (flow.superstep!.deliveries.length < 2) return;
   const isConcurrent = (id: string) => (plan.nodes.get(id)!.options.concurrency ?? 1) > 1;
-  const { faults, deliveries } = stateConflicts(flow.superstep!.deliveries, isConcurrent);
+  const { faults, deliveries } = stateConflicts(
+    flow.superstep!.deliveries,
+    isConcurrent,
+    plan.stateRules !== undefined,
+  );
   if (plan.strict && faults.length > 0) scope.record({ op: 'discard', deliveries });
   scope.report(faults);
 }

@@ -1,5 +1,6 @@
 import type { Change, FlowChange } from '../engine/change';
 import type { Flow } from '../engine/flow';
+import { incompleteJoins } from '../engine/joins';
 import type { Fault } from '../engine/run';
 import type { Topology } from '../engine/topology';
 import { SuperstepError } from '../errors/superstep-error';
@@ -78,11 +79,20 @@ export class Scope {
   }
 
   /** Fails a strict run with the first fault. Otherwise they are warnings. */
-  report(faults: readonly Fault[]): void {
+  report(faults: readonly Fault[], isFatal = this.plan.strict): void {
     for (const fault of faults) {
-      if (this.plan.strict) throw this.failure(fault);
+      if (isFatal) throw this.failure(fault);
       this.record({ op: 'warn', fault });
     }
+  }
+
+  /** A state graph's join holds no data, so one that never fires loses none. */
+  get failsOnIncompleteJoins(): boolean {
+    return this.plan.strict && !this.plan.stateRules;
+  }
+
+  reportIncompleteJoins(): void {
+    this.report(incompleteJoins(this.topology, this.flow), this.failsOnIncompleteJoins);
   }
 
   failure({ code, message, executorId }: Fault, cause?: unknown): SuperstepError {

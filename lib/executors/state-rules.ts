@@ -1,0 +1,19 @@
+import type { Executor } from './executor';
+
+/** What makes a plan a state graph. Its nodes share one state, and its messages only wake them. */
+export interface StateRules {
+  /** The node that runs when no other does. */
+  readonly end: string;
+  /** A key's value after one update. */
+  reduce(key: string, current: unknown, update: unknown): unknown;
+}
+
+const rules = new WeakMap<Executor, StateRules>();
+
+export function markAsStateGraph(start: Executor, stateRules: StateRules): void {
+  rules.set(start, stateRules);
+}
+
+export function stateRulesOf(start: Executor): StateRules | undefined {
+  return rules.get(start);
+}

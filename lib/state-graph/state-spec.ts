@@ -1,0 +1,84 @@
+import { checkKeys, invalidOption } from '../errors/options';
+import { kindOf, quote, quoteAll, reasonOf } from '../errors/phrases';
+import type { ValidationIssue } from '../errors/superstep-error';
+import { isAsync } from '../messages/maybe-async';
+import { isPlainObject } from '../messages/object-kind';
+
+export type Fields = Record<string, unknown>;
+
+export interface StateKey<Value = unknown, Update = Value> {
+  /** Gives the value that each run starts with. */
+  readonly default?: () => Value;
+  /** Merges an update into the value. Without one, an update replaces it. */
+  readonly reducer?: (current: Value, update: Update) => Value;
+}
+
+/** How a state is declared. A key with neither function takes its type from `{} as StateKey<T>`. */
+export type StateSpec<State, Update = State> = {
+  readonly [Key in keyof State]-?: StateKey<
+    State[Key],
+    Key extends keyof Update ? Update[Key] : State[Key]
+  >;
+};
+
+/** A declared state, checked. */
+export class StateKeys {
+  private readonly keys: ReadonlyMap<string, StateKey>;
+
+  constructor(spec: unknown) {
+    if (!isPlainObject(spec)) {
+      throw invalidOption('A state', 'declared as { key: { default?, reducer? } }', spec);
+    }
+    for (const [key, declared] of Object.entries(spec as Record<string, Fields>)) {
+      const subject = `state key ${quote(key)}`;
+      if (key === '__proto__') throw invalidOption('A state key', 'an ordinary name', key);
+      checkKeys(`The ${subject}`, declared, ['default', 'reducer']);
+      for (const [name, value] of Object.entries(declared)) {
+        if (value === undefined || typeof value === 'function') continue;
+        throw invalidOption(`${name} of ${subject}`, 'a function', value);
+      }
+    }
+    this.keys = new Map(Object.entries(spec as Record<string, StateKey>));
+  }
+
+  get names(): Iterable<string> {
+    return this.keys.keys();
+  }
+
+  hasReducer(key: string): boolean {
+    return this.keys.get(key)?.reducer !== undefined;
+  }
+
+  /** The state as `read` has it. A key that a later deploy added has its default. */
+  read(read: (key: string) => unknown): Fields {
+    const state: Fields = {};
+    for (const [key, declared] of this.keys) {
+      const stored = read(key);
+      const value = stored === undefined ? declared.default?.() : stored;
+      if (value !== undefined) state[key] = value;
+    }
+    return state;
+  }
+
+  reduce(key: string, stored: unknown, update: unknown): unknown {
+    const declared = this.keys.get(key);
+    if (!declared?.reducer) return update;
+    const current = stored === undefined ? declared.default?.() : stored;
+    if (current === undefined) return update;
+    try {
+      const next = declared.reducer(current, update);
+      if (next !== undefined && !isAsync(next)) return next;
+      throw new TypeError(`it must return the new value, not ${kindOf(next)}`);
+    } catch (cause) {
+      throw new Error(`the reducer of ${quote(key)} failed: ${reasonOf(cause)}`, { cause });
+    }
+  }
+
+  issuesOf(update: Fields): ValidationIssue[] {
+    const unknown = Object.keys(update).filter((key) => !this.keys.has(key));
+    return unknown.map((path) => ({
+      path,
+      message: `is not a key of the state, which has ${quoteAll(this.names) || 'none'}`,
+    }));
+  }
+}
