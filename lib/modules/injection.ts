@@ -4,6 +4,7 @@ import { WorkflowValidationError } from '../errors/validation-errors';
 import { Executor } from '../executors/executor';
 import { parameterTypes, sharedMetadata } from '../messages/metadata';
 import type { Class } from '../messages/type-token';
+import { forwardsArguments, isClassSyntax } from './constructor-source';
 
 /** What a dependency is asked for by. */
 export type InjectionToken<Value = unknown> = Class<Value> | string | symbol;
@@ -24,6 +25,8 @@ const UNKNOWN = Symbol('unknown parameter type: write @Injectable({ inject: [...
 
 /** What compilers record for interfaces, unions, primitives and `import type`. */
 const VAGUE = new Set<unknown>([Object, Function, Array, String, Number, Boolean, Symbol, Promise]);
+
+class Independent {}
 
 export function isToken(value: unknown): value is InjectionToken {
   return ['function', 'string', 'symbol'].includes(typeof value);
@@ -53,7 +56,13 @@ export function Injectable(options: InjectableOptions = {}) {
   const { inject } = options;
   if (!Array.isArray(inject ?? [])) throw invalidOption('inject', 'a list of tokens', inject);
   return (type: Class, _context?: ClassDecoratorContext): void => {
-    if (!inject && inheritsConstructor(type)) return;
+    if (!inject && inheritsConstructor(type)) {
+      const inherited = tokensOf(constructorOwner(type));
+      if (inherited.every(Boolean)) return;
+      // The base has no decorator that could have marked its gaps.
+      const gaps = inherited.map((_, index) => ({ index, param: UNKNOWN }));
+      return sharedMetadata.define(DECLARED, gaps, type);
+    }
     const listed = (inject ?? []).map((param, index) => ({ index, param: param ?? UNKNOWN }));
     sharedMetadata.define(DECLARED, [...listed, ...declaredBy(type)], type);
     const gaps = tokensOf(type).flatMap((token, index) => (token ? [] : { index, param: UNKNOWN }));
@@ -65,10 +74,7 @@ export function Injectable(options: InjectableOptions = {}) {
 
 /** The tokens of a class's constructor. `where` says, for the error, who wants the class. */
 export function dependenciesOf(type: Class, where: () => string): InjectionToken[] {
-  let owner = type;
-  while (inheritsConstructor(owner)) owner = Object.getPrototypeOf(owner) as Class;
-  // An executor's id and options are no dependencies, nor are those of a base like EventEmitter.
-  if (owner === Executor || (owner !== type && !isClassSyntax(owner))) return [];
+  const owner = constructorOwner(type);
   // Nest's `forwardRef(() => Token)` is the only object among them.
   const tokens = tokensOf(owner).map((token) => (token as ForwardRef)?.forwardRef?.() ?? token);
   const position = tokens.findIndex((token) => !isToken(token) || token === UNKNOWN);
@@ -104,15 +110,20 @@ function declaredBy(type: object): readonly Declared[] {
   return (sharedMetadata.own(DECLARED, type) as Declared[] | undefined) ?? [];
 }
 
-/** `length` is 0 both without a constructor and with an empty one. Only the source tells which. */
-function inheritsConstructor(type: Class): boolean {
-  if (type.length > 0 || Object.getPrototypeOf(type) === Function.prototype) return false;
-  if (parameterTypes(type) || declaredBy(type).length > 0) return false;
-  const source = Function.prototype.toString.call(type);
-  // Compilers write the second form to hold the initial values of fields.
-  return !/\bconstructor\s*\(/.test(source) || /\bsuper\(\.\.\.(arguments|args)\)/.test(source);
+/** The class whose constructor says what `type` depends on. */
+function constructorOwner(type: Class): Class {
+  let owner = type;
+  while (inheritsConstructor(owner)) owner = Object.getPrototypeOf(owner) as Class;
+  // An executor's id and options are no dependencies, nor are those of a base like EventEmitter.
+  const isOldStyleBase = !isDescribed(owner) && !isClassSyntax(owner) && isClassSyntax(type);
+  return owner === Executor || isOldStyleBase ? Independent : owner;
 }
 
-function isClassSyntax(type: Class): boolean {
-  return Function.prototype.toString.call(type).startsWith('class');
+function inheritsConstructor(type: Class): boolean {
+  if (type.length > 0 || Object.getPrototypeOf(type) === Function.prototype) return false;
+  return !isDescribed(type) && forwardsArguments(type);
+}
+
+function isDescribed(type: Class): boolean {
+  return !!parameterTypes(type) || declaredBy(type).some(({ param }) => param !== UNKNOWN);
 }
