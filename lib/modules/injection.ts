@@ -63,6 +63,11 @@ export function Injectable(options: InjectableOptions = {}) {
       const gaps = inherited.map((_, index) => ({ index, param: UNKNOWN }));
       return sharedMetadata.define(DECLARED, gaps, type);
     }
+    if (inject) {
+      // Parameters with defaults keep them, as they do where no types are recorded.
+      const required = parameterTypes(type)?.slice(0, type.length) ?? [];
+      sharedMetadata.define('design:paramtypes', required, type);
+    }
     const listed = (inject ?? []).map((param, index) => ({ index, param: param ?? UNKNOWN }));
     sharedMetadata.define(DECLARED, [...listed, ...declaredBy(type)], type);
     const gaps = tokensOf(type).flatMap((token, index) => (token ? [] : { index, param: UNKNOWN }));
