@@ -3,7 +3,7 @@ import type { MaybeAsync } from '../messages/maybe-async';
 import type { Attempt } from './attempt';
 
 export function intercepted(attempt: Attempt, act: (attempt: Attempt) => MaybeAsync<unknown>) {
-  const info = describe(attempt);
+  const info = new Delivery(attempt);
   const innermost = async () => {
     try {
       attempt.checkOpen('next');
@@ -34,7 +34,7 @@ export function interceptedStep(
     ...subject,
     name,
     idempotencyKey: task.idempotencyKey(name),
-    delivery: describe(attempt),
+    delivery: new Delivery(attempt),
   };
   return interceptors.reduceRight<() => Promise<unknown>>(
     (next, one) => (one.interceptStep ? async () => await one.interceptStep!(info, next) : next),
@@ -42,35 +42,54 @@ export function interceptedStep(
   )();
 }
 
-/** The costly fields are getters, since most interceptors never read them. */
-function describe(attempt: Attempt): DeliveryInfo {
-  const { task } = attempt;
-  const { session, path } = task.scope;
-  return {
-    workflowName: session.workflowName,
-    runId: session.runId,
-    executorId: task.node.id,
-    path,
-    deliveryId: task.id,
-    iteration: task.iteration,
-    attempt: attempt.number,
-    sourceExecutorIds: task.sourceIds,
-    runtime: session.runtime,
-    get message() {
-      return task.message();
-    },
-    get answers() {
-      return (task.answers ?? []).map(({ request, value }) => ({
-        requestId: request.id,
-        request: session.codec.decode(request.value),
-        answer: session.codec.decode(value),
-      }));
-    },
-    get idempotencyKey() {
-      return task.idempotencyKey();
-    },
-    get signal() {
-      return attempt.signal;
-    },
-  };
+/**
+ * The costly fields are getters, since most interceptors never read them. On an object literal,
+ * getters would cost more than the delivery itself.
+ */
+class Delivery implements DeliveryInfo {
+  readonly workflowName;
+  readonly runId;
+  readonly executorId;
+  readonly path;
+  readonly deliveryId;
+  readonly iteration;
+  readonly attempt;
+  readonly sourceExecutorIds;
+  readonly runtime;
+  readonly #attempt: Attempt;
+
+  constructor(attempt: Attempt) {
+    const { scope, node, id, iteration, sourceIds } = attempt.task;
+    this.workflowName = scope.session.workflowName;
+    this.runId = scope.session.runId;
+    this.executorId = node.id;
+    this.path = scope.path;
+    this.deliveryId = id;
+    this.iteration = iteration;
+    this.attempt = attempt.number;
+    this.sourceExecutorIds = sourceIds;
+    this.runtime = scope.session.runtime;
+    this.#attempt = attempt;
+  }
+
+  get message() {
+    return this.#attempt.task.message();
+  }
+
+  get answers() {
+    const { answers = [], scope } = this.#attempt.task;
+    return answers.map(({ request, value }) => ({
+      requestId: request.id,
+      request: scope.session.codec.decode(request.value),
+      answer: scope.session.codec.decode(value),
+    }));
+  }
+
+  get idempotencyKey() {
+    return this.#attempt.task.idempotencyKey();
+  }
+
+  get signal() {
+    return this.#attempt.signal;
+  }
 }
