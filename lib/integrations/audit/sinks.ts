@@ -19,6 +19,8 @@ export interface HttpSinkOptions {
 
 const MOST_UNREAD_BYTES = 2 ** 20;
 
+const ignore = () => {};
+
 function toLines(events: readonly AuditEvent[]): string {
   return events.map((event) => `${JSON.stringify(event)}\n`).join('');
 }
@@ -30,8 +32,8 @@ export function stderrSink(): AuditSink {
     if (stderr.writableLength > MOST_UNREAD_BYTES) throw new Error('nobody reads stderr');
     const written = new Promise<Error | null | undefined>((settle) => {
       stderr.write(toLines(events), (error) => {
-        // The stream is about to emit it too, which would end the process if nobody listened.
-        if (error && stderr.listenerCount('error') === 0) stderr.once('error', () => {});
+        // The stream emits it too, for the warning as well, and unheard it would end the process.
+        if (error) stderr.off('error', ignore).on('error', ignore);
         settle(error);
       });
     });

@@ -1,6 +1,6 @@
 import { checkOptions, invalidOption } from '../checks';
 import { below } from '../post';
-import type { Finding } from './findings';
+import { mask, type Finding } from './findings';
 import type { Redactor } from './redactor';
 import { remoteRedactor, wellFormed } from './remote';
 import { checkCredential, checkNames, Service, type Credential } from './service';
@@ -76,7 +76,9 @@ export function googleRedactor(options: GoogleOptions): Redactor {
       const request = { deidentifyTemplateName, item: { value: wellFormed(piece) } };
       result += textOf(await ask('deidentify', request, signal), service);
     }
-    return result;
+    // The text is inspected anew, without its neighbours, and a finding may be missed this time.
+    const isLeft = ({ start, end }: Finding) => result.includes(text.slice(start, end));
+    return findings.some(isLeft) ? mask(text, findings) : result;
   };
   return remoteRedactor({
     service,

@@ -43,8 +43,7 @@ export class Draft {
       // Cutting it short could leave half of something that a redactor knows only whole.
       if (this.bytes + bytes > MOST_BYTES) return new Hidden('[withheld: too large]');
       this.bytes += bytes;
-      const masked = mapText(JSON.parse(json) as Json, (text) => this.#masked(text));
-      this.#parts.push({ place, value: masked });
+      this.#parts.push({ place, value: this.#maskedValue(json) });
     } catch {
       // A getter threw, or the value is nested too deeply. It stays withheld.
     }
@@ -70,6 +69,13 @@ export class Draft {
       const result = mapText(value, (text) => redacted(text) ?? ((isWhole = false), ''));
       if (isWhole) place.value = result;
     }
+  }
+
+  #maskedValue(json: string): Json {
+    // A secret can be JSON itself, such as a key file, and `mapText` would take that apart.
+    const maskWhole = (_key: string, part: unknown) =>
+      typeof part === 'string' && part.includes('\\') ? this.#masked(part) : part;
+    return mapText(JSON.parse(json, maskWhole) as Json, (text) => this.#masked(text));
   }
 
   #masked(text: string): string {

@@ -14,7 +14,7 @@ interface Job extends Sized {
   readonly emit: () => void;
 }
 
-const BOUND = { count: 1000, bytes: 16 * 2 ** 20 };
+const BOUND = { count: 10_000, bytes: 16 * 2 ** 20 };
 const BATCH = { count: 100, bytes: 20_000 };
 const CALLS_AT_ONCE = 8;
 
