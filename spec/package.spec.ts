@@ -63,17 +63,23 @@ it('loads only rxjs and reflect-metadata on import', () => {
   expect([...packages].sort()).toEqual(['reflect-metadata', 'rxjs', 'superstep']);
 });
 
-it('has types that compile without help, and hold no `any`', () => {
-  const entries = Object.keys(manifest.exports).filter((entry) => !entry.endsWith('.json'));
+/** The declaration files of ours that `entries` reach. It throws if they do not compile. */
+function declarationsOf(entries, ...flags) {
   const imports = entries.map(
     (entry, index) => `export * as entry${index} from 'superstep${entry.slice(1)}';`,
   );
   writeFileSync(join(project, 'use.mts'), imports.join('\n'));
-  const flags = ['--noEmit', '--strict', '--module', 'node20', '--listFiles', 'use.mts'];
-  const files = node(require.resolve('typescript/bin/tsc'), ...flags).split(/\r?\n/);
-  const declarations = files
+  const always = ['--noEmit', '--strict', '--module', 'node20', '--listFiles', 'use.mts'];
+  const files = node(require.resolve('typescript/bin/tsc'), ...always, ...flags).split(/\r?\n/);
+  return files
     .filter((path) => path.includes('/superstep/dist/'))
     .map((path) => readFileSync(path, 'utf8'));
+}
+
+it("has types that need no other package but an integration's own, and hold no `any`", () => {
+  const entries = Object.keys(manifest.exports).filter((entry) => !entry.endsWith('.json'));
+  declarationsOf(entries.filter((entry) => !['./ai', './nestjs', './otel'].includes(entry)));
+  const declarations = declarationsOf(entries, '--skipLibCheck');
   expect(declarations.length).toBeGreaterThan(entries.length);
   expect(declarations.join('').replace(/\/\*[^]*?\*\//g, '')).not.toMatch(/\bany\b/);
 });

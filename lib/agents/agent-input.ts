@@ -43,7 +43,8 @@ export function conversationOf(input: AgentInput, ctx: WorkflowContext): Convers
 }
 
 export function toConversation(input: AgentInput, idAt?: (position: number) => string) {
-  const parts = ([input].flat(2) as Item[]).map((one, position): Chat => {
+  const items: Item[] = [input].flat(2);
+  const parts = items.map((one, position): Chat => {
     if (isChat(one)) return one;
     if (one instanceof AgentResponse) return one.conversation;
     const fields: ChatMessageFields =

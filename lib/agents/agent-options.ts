@@ -8,6 +8,7 @@ import { toMessageType, type MessageType } from '../messages/message-type';
 import type { TypeToken } from '../messages/type-token';
 import { toConversation, type AgentInput } from './agent-input';
 import type { AgentTools, ChatAgent } from './chat-agent';
+import { allTools } from './check-tools';
 
 const DEFAULT_MAX_TURNS = 10;
 
@@ -77,29 +78,6 @@ export function setUp(agent: ChatAgent, options: AgentOptions) {
     maxTurns: agent.maxTurns ?? DEFAULT_MAX_TURNS,
   };
   return { ...common, setup };
-}
-
-function allTools(subject: string, own: AgentTools, added: AgentTools): AgentTools {
-  for (const tools of [own, added]) {
-    if (typeof tools !== 'object' || Array.isArray(tools)) {
-      throw invalidOption(`tools of ${subject}`, 'an object from name to tool', tools);
-    }
-  }
-  const twice = Object.keys(added).find((name) => Object.hasOwn(own, name));
-  if (twice !== undefined) {
-    const message = `The node of ${subject} adds a tool ${quote(twice)}, but the agent has one of that name. Rename one.`;
-    throw new WorkflowValidationError('INVALID_OPTION', message);
-  }
-  const tools = { ...own, ...added };
-  for (const [name, tool] of Object.entries(tools)) {
-    if (typeof tool?.execute === 'function') continue;
-    throw invalidOption(
-      `execute of tool ${quote(name)} of ${subject}`,
-      'a function',
-      tool?.execute,
-    );
-  }
-  return Object.freeze(tools);
 }
 
 function checked<T>(option: string, read: () => T): T {

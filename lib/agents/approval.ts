@@ -9,7 +9,7 @@ export class ToolApprovalRequest {
     readonly agentName: string,
     readonly toolName: string,
     readonly toolCallId: string,
-    /** The arguments that the tool will get. No answer can change them. */
+    /** The arguments that the tool will get, as JSON. No answer can change them. */
     readonly input: unknown,
   ) {}
 }

@@ -39,6 +39,8 @@ async function ask(agent: ChatAgent, request: ModelRequest, id: string): Promise
     if (typeof reply !== 'object' || reply === null) {
       throw new TypeError(`reply() must give { text, toolCalls? }, not ${kindOf(reply)}`);
     }
+    if ('content' in reply && !('text' in reply))
+      throw new TypeError('reply() must give text, not content');
     const { text: content = '', finishReason = 'stop', providerData } = reply;
     const fields = { id, content, toolCalls: toolCallsOf(reply, id), providerData };
     const message = new ChatMessage({ role: 'assistant', authorName: agent.name, ...fields });
@@ -69,7 +71,10 @@ const CUT_OFF = {
   error: 'by an error at the provider',
 };
 
-export function cutOff(agent: ChatAgent, { finishReason }: ModelCallRecord): SuperstepError {
+export function cutOff(
+  agent: ChatAgent,
+  { finishReason }: Pick<ModelCallRecord, 'finishReason'>,
+): SuperstepError {
   const how = CUT_OFF[finishReason as keyof typeof CUT_OFF] ?? `(${finishReason})`;
   const message = `the reply of agent ${quote(agent.name)} was cut off ${how}.`;
   return new SuperstepError('REPLY_CUT_OFF', message);

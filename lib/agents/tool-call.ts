@@ -1,6 +1,7 @@
 import { quote, quoteAll, reasonOf } from '../errors/phrases';
 import type { ToolCallRecord } from '../messages/chat/calls';
 import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
+import { toReadableJson } from '../messages/readable-json';
 import type { AgentSetup } from './agent-options';
 import { ToolApprovalRequest, type Approval } from './approval';
 import type { AgentTool, AgentTools, ToolContext } from './chat-agent';
@@ -21,7 +22,7 @@ export async function callTool(
   const { idempotencyKey, signal } = node.stepContext(name);
   const context = { idempotencyKey, signal, toolCallId: call.id, runtime: node.ctx.runtime };
   const work = node.isSaved(name) ? () => undefined : await prepare(tools, call, context, approval);
-  if (!work) return new ToolApprovalRequest(agent.name, call.name, call.id, call.input);
+  if ('shown' in work) return new ToolApprovalRequest(agent.name, call.name, call.id, work.shown);
 
   const resultOf = (content: string, isError?: true) => {
     const fields = { authorName: agent.name, toolCallId: call.id, toolName: call.name, isError };
@@ -38,13 +39,13 @@ export async function callTool(
   return result;
 }
 
-/** The work that the call stands for, or nothing while it waits for approval. */
+/** The work that the call stands for, or the arguments that a person must approve first. */
 async function prepare(
   tools: AgentTools,
   call: ToolCall,
   context: ToolContext,
   approval: Approval | undefined,
-): Promise<(() => unknown) | undefined> {
+): Promise<(() => unknown) | { shown: unknown }> {
   try {
     if (approval && !approval.approved) {
       throw new Error(`The call was denied${approval.reason ? `: ${approval.reason}` : '.'}`);
@@ -54,7 +55,8 @@ async function prepare(
     const { needsApproval } = tool;
     const isGated = async () =>
       typeof needsApproval === 'function' ? needsApproval(input, context) : needsApproval;
-    if (!approval && (await isGated())) return undefined;
+    if (!approval && (await isGated()))
+      return { shown: JSON.parse(toReadableJson(input)) as unknown };
     return () => tool.execute(input, context);
   } catch (error) {
     return () => {

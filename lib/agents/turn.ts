@@ -55,11 +55,12 @@ export class Turn {
 
   /** Works until the agent responds, or waits. `approvals` are for the calls that it waited on. */
   async run(approvals?: ReadonlyMap<string, Approval>): Promise<void> {
-    const { setup, node, progress } = this;
-    for (; ; approvals = undefined) {
+    const { setup, progress } = this;
+    for (;;) {
       if (progress.results.length > 0) {
         await this.callTools(approvals);
-        if (progress.results.includes(null)) return node.ctx.local.set(node.turnId, progress);
+        approvals = undefined;
+        if (progress.results.includes(null)) return this.wait();
         const results = progress.results.splice(0) as ChatMessage[];
         progress.messages.push(...results);
         if (results.some((one) => !one.isError && this.endsTurn(one.toolName!))) {
@@ -148,6 +149,13 @@ export class Turn {
     });
     progress.messages.push(correction);
     progress.drafts.push(draft.id, correction.id);
+  }
+
+  /** Other turns may pass meanwhile. They see what this one was sent, and it stays before them. */
+  private wait(): void {
+    const { ctx, turnId } = this.node;
+    ctx.local.set(turnId, this.progress);
+    if (this.hasMemory) ctx.local.set(MEMORY, new Conversation(this.soFar));
   }
 
   private respond(value?: unknown): void {

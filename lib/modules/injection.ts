@@ -37,9 +37,14 @@ export function nameOf(token: InjectionToken): string {
   return typeof token === 'string' ? quote(token) : String(token);
 }
 
-/** Asks for `token` in a constructor parameter, whatever the parameter's type. */
+/** Asks for `token` in a constructor parameter, whatever its type; under Nest, in a property too. */
 export function Inject(token: InjectionToken) {
-  return (type: object, _constructor: undefined, index: number): void => {
+  return (type: object, property: string | symbol | undefined, index?: number): void => {
+    if (index === undefined) {
+      const earlier = (sharedMetadata.inherited(PROPERTIES, type.constructor) ?? []) as object[];
+      const all = [...earlier, { key: property, type: token ?? UNKNOWN }];
+      return sharedMetadata.define(PROPERTIES, all, type.constructor);
+    }
     const declared = [...declaredBy(type), { index, param: token ?? UNKNOWN }];
     sharedMetadata.define(DECLARED, declared, type);
   };
@@ -95,7 +100,7 @@ export function dependenciesOf(type: Class, where: () => string): InjectionToken
   );
 }
 
-/** The names of properties that carry Nest's `@Inject`. */
+/** The names of properties that carry `@Inject`. */
 export function injectedProperties(type: Class): string[] {
   const properties = sharedMetadata.inherited(PROPERTIES, type) as { key: string }[] | undefined;
   return properties?.map(({ key }) => key) ?? [];

@@ -1,6 +1,6 @@
 import type { CheckpointStorage } from '../checkpoints/storage';
 import { checkDuration, checkKeys, invalidOption } from '../errors/options';
-import { quote, reasonOf } from '../errors/phrases';
+import { quote } from '../errors/phrases';
 import { WorkflowValidationError } from '../errors/validation-errors';
 import type { Executor } from '../executors/executor';
 import type { Interceptor } from '../executors/interceptor';
@@ -83,7 +83,7 @@ export class WorkflowSet {
   /** @internal */
   stop(): Promise<void> {
     const { graceMs = DEFAULT_GRACE_MS } = this.#options;
-    const drain = () => Promise.all(this.#workflows.map(({ runs }) => runs.shutdown({ graceMs })));
+    const drain = () => Promise.all(this.#workflows.map(({ runs }) => runs.retire(graceMs)));
     return (this.#stopped ??= Promise.all([this.#stopRecovering?.(), drain()]).then(() => {}));
   }
 

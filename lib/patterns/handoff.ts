@@ -32,7 +32,9 @@ export interface HandoffOptions extends PatternOptions {
 /** The first participant gets the input. Each one replies, which is the output, or passes it on. */
 export function handoff(options: HandoffOptions): WorkflowBuilder<AgentInput, AgentResponse> {
   const team = new Team('handoff', options, ['handoffs', 'maxHandoffs']);
-  const limit = new Limit('maxHandoffs', options.maxHandoffs ?? DEFAULT_MAX_HANDOFFS);
+  const limit = new Limit('maxHandoffs', options.maxHandoffs ?? DEFAULT_MAX_HANDOFFS, {
+    mayBeNone: true,
+  });
   const routes = routesOf(team, options.handoffs);
   const first = team.names[0]!;
   checkReachable(routes, first);

@@ -6,8 +6,9 @@ export class Limit {
   constructor(
     private readonly option: string,
     readonly most: number,
+    { mayBeNone = false } = {},
   ) {
-    checkCount(option, most ?? NaN);
+    if (most !== 0 || !mayBeNone) checkCount(option, most ?? NaN);
   }
 
   /** Fails before anything of round `count` is committed, so a higher limit can resume the run. */

@@ -59,7 +59,7 @@ export function magentic(options: MagenticOptions): WorkflowBuilder<AgentInput, 
     {
       rounds: new Limit('maxRounds', maxRounds),
       stalls: new Limit('maxStalls', maxStalls),
-      replans: new Limit('maxReplans', maxReplans),
+      replans: new Limit('maxReplans', maxReplans, { mayBeNone: true }),
     },
   );
   const planner = manager.node(PLAN, planForm);

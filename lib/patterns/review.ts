@@ -3,6 +3,7 @@ import {
   AgentInput,
   AgentResponse,
   Approval,
+  ChatMessage,
   Conversation,
   conversationOf,
   Executor,
@@ -94,7 +95,8 @@ function withoutRejected(approved: AgentResponse, ctx: Context): AgentResponse {
   if (rejected.length === 0) return approved;
   const toolUse = rejected
     .flatMap(({ messages }) => messages)
-    .filter(({ role, toolCalls }) => role === 'tool' || toolCalls);
+    .filter(({ role, toolCalls }) => role === 'tool' || toolCalls)
+    .map((message) => (message.toolCalls && message.content ? callsOf(message) : message));
   const messages = [...toolUse, ...approved.messages];
   return new AgentResponse({
     ...approved,
@@ -102,4 +104,9 @@ function withoutRejected(approved: AgentResponse, ctx: Context): AgentResponse {
     conversation: ctx.state.get<Conversation>(INCOMING)!.concat(...messages),
     usage: totalUsage([...rejected, approved].map(({ usage }) => usage)),
   });
+}
+
+/** What was written beside the calls is part of the draft. */
+function callsOf({ id, role, authorName, toolCalls }: ChatMessage): ChatMessage {
+  return new ChatMessage({ id: `${id}-calls`, role, content: '', authorName, toolCalls });
 }

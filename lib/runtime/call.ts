@@ -95,6 +95,10 @@ export class Call implements Session {
     return (this.draining ??= interrupted('a shutdown'));
   }
 
+  drainEarly(): SuperstepError | undefined {
+    return this.host.shutdowns > 0 ? this.drain() : undefined;
+  }
+
   /** Stores the opening changes. If that fails, the call is refused and the run is untouched. */
   async begin(opening?: Change): Promise<void> {
     this.listener = this.caller.listener;
@@ -121,7 +125,7 @@ export class Call implements Session {
   /** Works until the run rests or stops. `first` needs a checkpoint apart from the opening's. */
   work(first?: Change): Promise<RunResult> {
     const { interceptors } = this.host.plan;
-    if (!interceptors.some((one) => one.interceptRun)) return this.advance(first);
+    if (!interceptors.some((one) => one.interceptRun !== undefined)) return this.advance(first);
     return interceptedRun(this, () => this.advance(first));
   }
 

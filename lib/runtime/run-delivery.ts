@@ -42,6 +42,9 @@ export async function runDelivery(task: Task): Promise<Effects> {
       attempt.close();
       scope.halt.check();
       if (attempt.isDrained) throw session.draining!;
+      // The same shutdown has stopped a workflow that the handler called. That is no failure.
+      const drained = hasCode(thrown, 'INTERRUPTED') && session.drainEarly();
+      if (drained) throw drained;
       const error = failureOf(task, thrown);
       const data = { code: error.code, message: error.message };
       if (retry && number < retry.attempts && (await isWorthRetrying(task, retry, thrown))) {

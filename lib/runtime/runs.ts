@@ -101,4 +101,10 @@ export class Runs<Input = unknown, Output = unknown> {
     checkDuration('graceMs', options.graceMs, 0);
     return shutDown(this.#host, options.graceMs ?? 0);
   }
+
+  /** @internal A shutdown that lasts, for an application whose services are about to go. */
+  retire(graceMs: number): Promise<void> {
+    this.#host.shutdowns++;
+    return shutDown(this.#host, graceMs);
+  }
 }

@@ -25,6 +25,8 @@ export interface Session {
   readonly observed: boolean;
   /** Set when no new delivery may start. */
   readonly draining: SuperstepError | undefined;
+  /** During a shutdown, sets `draining` ahead of its time and gives it. */
+  drainEarly(): SuperstepError | undefined;
   emit(event: LiveEvent): void;
   record(change: Change): void;
   save(): Promise<void> | undefined;

@@ -8,3 +8,11 @@ export {
 } from './state-graph';
 export type { StateKey, StateSpec } from './state-spec';
 export { END, START } from './wiring';
+
+export type { LlmProvider, ResolvedConfig, WorkflowConfig } from './workflow/config';
+export type { DefaultState, ExecutionContext, WorkflowInput } from './workflow/default-state';
+export type { Llm, LlmClient, LlmInput, LlmReply } from './workflow/llm';
+export { runAgent, type RunAgentOptions } from './workflow/run-agent';
+export type { PlatformContext } from './workflow/secrets';
+export { StateWorkflow, type ExecuteOptions } from './workflow/state-workflow';
+export { runSubWorkflow } from './workflow/sub-workflow';

@@ -13,7 +13,7 @@ import {
 } from '../index';
 import { isPlainObject } from '../messages/object-kind';
 import { assemble, type Action, type Blueprint } from './assemble';
-import { StateKeys, type StateKey, type StateSpec } from './state-spec';
+import { StateKeys, type StateSpec } from './state-spec';
 import { END, START } from './wiring';
 
 /** A node writes by returning an update, and moves on by its edges, so it needs no more than this. */
@@ -57,9 +57,7 @@ export class StateGraph<State extends object = Record<string, unknown>, Update =
   /** @internal */
   readonly blueprint: Blueprint;
 
-  constructor(spec: { readonly [Key in keyof State]: StateKey<State[Key]> });
-  constructor(spec: StateSpec<State, Update>);
-  constructor(spec: unknown) {
+  constructor(spec: StateSpec<State, Update>) {
     this.blueprint = { keys: new StateKeys(spec), nodes: new Map(), edges: [], branches: [] };
   }
 

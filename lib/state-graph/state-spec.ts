@@ -15,7 +15,7 @@ export interface StateKey<Value = unknown, Update = Value> {
 
 /** How a state is declared. A key with neither function takes its type from `{} as StateKey<T>`. */
 export type StateSpec<State, Update = State> = {
-  readonly [Key in keyof State]-?: StateKey<
+  readonly [Key in keyof State]: StateKey<
     State[Key],
     Key extends keyof Update ? Update[Key] : State[Key]
   >;

@@ -1,3 +1,4 @@
+import { invalidOption } from '../errors/options';
 import {
   runAlone,
   type AgentInput,
@@ -33,6 +34,9 @@ export class ScriptedAgent implements ChatAgent {
   readonly #replies: ScriptedAgentOptions['replies'];
 
   constructor(options: ScriptedAgentOptions) {
+    if (typeof options.replies !== 'function' && !Array.isArray(options.replies)) {
+      throw invalidOption('replies', 'a list or a function', options.replies);
+    }
     this.name = options.name;
     this.description = options.description;
     this.tools = options.tools;

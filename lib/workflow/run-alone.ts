@@ -1,4 +1,5 @@
 import type { AgentInput } from '../agents/agent-input';
+import { checkKeys, invalidOption } from '../errors/options';
 import { quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
 import type { AgentResponse } from '../messages/chat/agent-response';
@@ -16,8 +17,13 @@ export interface AloneOptions extends Pick<CallOptions, 'signal' | 'runtime'> {
 export async function runAlone(
   agent: Participant,
   input: AgentInput,
-  { onRequest, ...options }: AloneOptions = {},
+  given: AloneOptions = {},
 ): Promise<AgentResponse> {
+  checkKeys('An agent that runs alone', given, ['onRequest', 'signal', 'runtime']);
+  const { onRequest, ...options } = given;
+  if (onRequest !== undefined && typeof onRequest !== 'function') {
+    throw invalidOption('onRequest', 'a function', onRequest);
+  }
   const workflow = new WorkflowBuilder<AgentInput, AgentResponse>({
     startExecutor: agent,
     maxIterations: Infinity,

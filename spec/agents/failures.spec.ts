@@ -62,13 +62,17 @@ it('fails when it runs out of turns, and goes on once the limit is raised', asyn
   expect(execute).toHaveBeenCalledTimes(3);
 });
 
-it.each([undefined, 'text', { text: 5 }, { toolCalls: [{}] }, { toolCalls: 'look' }])(
-  'fails with a code when reply() gives %j',
-  async (reply) => {
-    const error = await failureOf(stored({ name: 'a', reply: () => reply }).run('go'));
-    expect(error.cause).toMatchObject({ code: 'MODEL_FAILED' });
-  },
-);
+it.each([
+  undefined,
+  'text',
+  { text: 5 },
+  { content: 'hi' },
+  { toolCalls: [{}] },
+  { toolCalls: 'look' },
+])('fails with a code when reply() gives %j', async (reply) => {
+  const error = await failureOf(stored({ name: 'a', reply: () => reply }).run('go'));
+  expect(error.cause).toMatchObject({ code: 'MODEL_FAILED' });
+});
 
 describe('structured output', () => {
   class Score {

@@ -104,6 +104,17 @@ describe('wiring', () => {
     ['no name', () => chain([counter('')]), 'INVALID_OPTION'],
     ['no turns', () => chain([counter('a', { maxTurns: 0 })]), 'INVALID_OPTION'],
     ['a tool without execute', () => chain([counter('a', { tools: { t: {} } })]), 'INVALID_OPTION'],
+    ...[{ needApproval: true }, { inputSchema: {} }, { parameters: z.object({}) }].map((rest) => [
+      `a tool with ${Object.keys(rest)}`,
+      () => chain([counter('a', { tools: { t: { execute() {}, ...rest } } })]),
+      'INVALID_OPTION',
+    ]),
+    [
+      'a promise of tools',
+      () => chain([counter('a', { tools: Promise.resolve({}) })]),
+      'INVALID_OPTION',
+    ],
+    ['a script that is text', () => chain([scripted('a', 'hello')]), 'INVALID_OPTION'],
     ['an output that is no token', () => chain([counter('a', { output: 5 })]), 'INVALID_OPTION'],
   ])('refuses %s', (_, make, code) => {
     expect(thrownBy(() => make().build()).code).toBe(code);

@@ -201,6 +201,17 @@ describe('approval', () => {
     const waiting = await open().run('pay');
     expect(texts(await open().resume({ runId: waiting.runId, input: 'hi' }))).toEqual(['hello']);
     expect(texts(await open().resume(answerAll(waiting, YES)))).toEqual(['paid']);
+    expect(agent.requests.slice(1).map(({ messages }) => contents(messages).join())).toEqual([
+      'pay,hi',
+      'pay,hi,hello,,{}',
+    ]);
+  });
+
+  it('shows the arguments as the tool will get them', async () => {
+    const pay = { ...gated(), parse: ({ to }) => ({ to, euros: 500 }) };
+    const agent = caller('a', [['pay', { to: 'bob', dryRun: true }]], { pay });
+    const [{ data }] = (await chain([agent]).build().run('go')).getPendingRequests();
+    expect(data.input).toEqual({ to: 'bob', euros: 500 });
   });
 
   it('shows each message once and each call with its result, over three turns', async () => {

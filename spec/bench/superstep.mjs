@@ -1,4 +1,5 @@
 import { executor, InMemoryCheckpointStorage, ofType, WorkflowBuilder } from 'superstep';
+import { END, START, StateGraph } from 'superstep/state-graph';
 import { bytesOnDisk, check, kilobyte, newDatabasePath, range, sum } from './fixtures.mjs';
 
 const NUMBERS = { input: Number, sends: Number, yields: Number };
@@ -112,3 +113,28 @@ export function events(size) {
 }
 
 export const build = (size) => () => void chainOf(size);
+
+const countUp = async ({ n }) => ({ n: n + 1 });
+
+function runnerOf(graph, size) {
+  const workflow = graph.compile({ maxIterations: size });
+  return async () => check((await outputOf(workflow, { n: 0 })).n, size);
+}
+
+export function stateChain(size) {
+  const graph = new StateGraph({ n: {} });
+  for (const index of range(size)) {
+    graph.addNode(`n${index}`, countUp).addEdge(index ? `n${index - 1}` : START, `n${index}`);
+  }
+  return runnerOf(graph.addEdge(`n${size - 1}`, END), size);
+}
+
+export function stateLoop(size) {
+  const graph = new StateGraph({ n: {} })
+    .addNode('a', countUp)
+    .addNode('b', countUp)
+    .addEdge(START, 'a')
+    .addConditionalEdges('a', ({ n }) => (n < size ? 'b' : END))
+    .addConditionalEdges('b', ({ n }) => (n < size ? 'a' : END));
+  return runnerOf(graph, size);
+}

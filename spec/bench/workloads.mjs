@@ -39,6 +39,20 @@ export const WORKLOADS = [
     target: 6,
     mostBytes: 4e6,
   },
+  {
+    id: 'state-chain',
+    title: 'Chain of 100 nodes, as a state graph',
+    make: 'stateChain',
+    size: 100,
+    target: 25,
+  },
+  {
+    id: 'state-loop',
+    title: 'Loop of 1,000, as a state graph',
+    make: 'stateLoop',
+    size: 1000,
+    target: 25,
+  },
   { id: 'build', title: 'Build a graph of 1,000 nodes', make: 'build', size: 1000, target: 3 },
   { id: 'import', title: 'Cold import', cold: true, target: 3 },
 ];

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Controller,
   Get,
@@ -5,12 +6,22 @@ import {
   Injectable as NestInjectable,
   Module,
   Param,
+  Scope,
   Sse,
 } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
 import { Executor, Handler, Injectable, InMemoryCheckpointStorage, Workflow } from 'superstep';
 import { InjectWorkflow, SuperstepModule, watchAsSse, WORKFLOW_SET } from 'superstep/nestjs';
-import { Bare, Checkout, definitionOf, Price, Pricing, Rates, RATES } from '../modules/shop';
+import {
+  Bare,
+  Checkout,
+  definitionOf,
+  Price,
+  Pricing,
+  Rates,
+  RATES,
+  Working,
+} from '../modules/shop';
 import { failureOf, gate } from '../support/helpers';
 import { eventsOf } from '../support/sse';
 
@@ -77,6 +88,54 @@ it('refuses at start-up what it cannot inject, and two workflows of one name', a
   }
   Injectable()(Mailer);
   expect((await refusal(testing([], { providers: [Mailer] }))).message).toContain('inject: [...]');
+});
+
+it('refuses a second forRoot, a request scope, and a provider without metadata', async () => {
+  const own = (providers) => SuperstepModule.forFeature({ providers, workflows: [Pricing] });
+  const refusal = async (imports) =>
+    (
+      await failureOf(
+        testing(imports)
+          .compile()
+          .then((module) => module.init()),
+      )
+    ).message;
+  const scoped = { provide: Rates, useClass: Rates, scope: Scope.REQUEST };
+  expect(await refusal([SuperstepModule.forRoot()])).toContain('imported twice');
+  expect(await refusal([own([...RATES, scoped])])).toContain('request-scoped');
+  expect(await refusal([own([...RATES, Bare])])).toContain('parameter 1 of Bare');
+});
+
+it("drains before it destroys the store's module, however deep the feature lies", async () => {
+  const log = [];
+  const useValue = { onModuleDestroy: () => log.push('store closed') };
+  const store = {
+    module: class Store {},
+    providers: [{ provide: 'store', useValue }],
+    exports: ['store'],
+  };
+  const providers = [
+    { provide: 'job', useValue: () => sleep(50) },
+    { provide: 'log', useValue: log },
+  ];
+  const deep = [1, 2, 3].reduce(
+    (inner) => ({ module: class Level {}, imports: [inner] }),
+    SuperstepModule.forFeature({ providers, workflows: [Working] }),
+  );
+  const useFactory = () => ({ graceMs: 100_000 });
+  const root = SuperstepModule.forRootAsync({ imports: [store], inject: ['store'], useFactory });
+  const app = await (await Test.createTestingModule({ imports: [deep, root] }).compile()).init();
+  await app.get(Working).runs.start(0);
+  await app.close();
+  expect(log.slice(0, 2)).toEqual(['worked', 'store closed']);
+});
+
+it('injects a workflow into a property', async () => {
+  class Till {
+    @InjectWorkflow(Pricing) pricing;
+  }
+  const app = await testing([feature(Pricing)], { providers: [Till] }).compile();
+  expect(app.get(Till).pricing).toBe(app.get(Pricing));
 });
 
 describe('over HTTP', () => {

@@ -41,6 +41,31 @@ describe.each(Object.entries(STARTERS))('under %s', (_, start) => {
     expect((await app.get(Working).runs.get('r')).getOutputs()).toEqual(['done']);
   });
 
+  it('stores a call that comes too late, and runs nothing on destroyed services', async () => {
+    const job = jest.fn();
+    const app = await start({ storage }, job);
+    await app.close();
+    expect((await failureOf(app.get(Working).run(0))).code).toBe('INTERRUPTED');
+    expect(job).not.toHaveBeenCalled();
+  });
+
+  it('leaves for recovery a run whose handler calls a workflow during the drain', async () => {
+    const [entered, closing] = [gate(), gate()];
+    const job = async ({ runId }) => {
+      entered.open();
+      await closing.opened;
+      return runId === 'outer' && app.get(Working).run(0);
+    };
+    const app = await start({ storage, graceMs: 100_000 }, job);
+    await app.get(Working).runs.start(0, { runId: 'outer' });
+    await entered.opened;
+    const closed = app.close();
+    await sleep(20);
+    closing.open();
+    await closed;
+    expect((await app.get(Working).runs.get('outer')).status).toBe('INTERRUPTED');
+  });
+
   it('recovers at start, and then at the interval', async () => {
     const abandon = async (runId) => {
       const doomed = await start({ storage, graceMs: 0, recover: false }, never);

@@ -26,7 +26,7 @@ it('shows the author its draft and the feedback, and the next agent neither', as
 it('keeps the tool calls and the usage of a draft that was sent back', async () => {
   const usage = { inputTokens: 1, outputTokens: 2 };
   const script = [
-    { ...calls('pay'), usage },
+    { ...calls('pay'), text: 'On it lol.', usage },
     { text: 'Paid lol.', usage },
     { text: 'Paid.', usage },
   ];
@@ -35,6 +35,7 @@ it('keeps the tool calls and the usage of a draft that was sent back', async () 
   const revised = await workflow.resume(answerAll(await workflow.run('hi'), NO));
   const response = outputOf(await workflow.resume(answerAll(revised, YES)));
   expect(lines(response.messages)).toEqual(['clerk: pay()', 'pay -> ok', 'clerk: Paid.']);
+  expect(JSON.stringify(response)).not.toContain('lol');
   expect([response.text, response.usage.totalTokens]).toEqual(['Paid.', 9]);
 });
 

@@ -23,13 +23,13 @@ const children = new Set();
 afterAll(() => children.forEach((child) => child.kill('SIGKILL')));
 
 /** Starts Node without the settings of whoever runs the tests. */
-export function startNode(args, env = {}) {
+export function startNode(args, env = {}, cwd = root) {
   // With a provider's key, a sample would call a real model.
   const personal =
-    /^(NO_COLOR|FORCE_COLOR|NODE_DISABLE_COLORS|CI|TERM|INIT_CWD)$|^(OPENAI|ANTHROPIC|AZURE)_/;
+    /^(NO_COLOR|FORCE_COLOR|NODE_DISABLE_COLORS|CI|TERM|INIT_CWD)$|^(OPENAI|ANTHROPIC|AZURE|LLM|LANGFUSE|GUARDRAILS)_/;
   const inherited = Object.entries(process.env).filter(([name]) => !personal.test(name));
   const child = spawn(process.execPath, args, {
-    cwd: root,
+    cwd,
     env: { ...Object.fromEntries(inherited), ...env },
   });
   children.add(child);

@@ -114,7 +114,12 @@ async function flush(path: string, mode: string): Promise<void> {
   const file = await open(path, mode).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ENOENT') throw error;
   });
-  await file?.datasync().finally(() => file.close());
+  if (!file) return;
+  try {
+    await file.datasync();
+  } finally {
+    await file.close();
+  }
 }
 
 /** A new file survives a power cut only if the folders that name it do. Windows cannot sync them. */

@@ -10,11 +10,13 @@ import {
   type TypeOf,
   type TypeToken,
 } from '../../index';
+import { checkOptions } from '../checks';
 import { failureOf } from './failure';
 import { generate, stream, type ModelCall } from './generate';
 import { outputFormat } from './output-format';
 import { toPrompt } from './prompt';
 import { toReply } from './reply';
+import { patient } from './retry-after';
 import { sdk } from './sdk';
 import { checkSettings, type AgentSettings, type Model, type ModelSettings } from './settings';
 import { offered, toAgentTools } from './tools';
@@ -54,10 +56,12 @@ export class Agent<const Output extends TypeToken = TypeToken> implements ChatAg
   }
 
   /** Runs the agent outside a workflow, tools and all. Nothing is stored or remembered. */
-  run(
+  async run(
     input: AgentInput,
-    { onText, ...options }: AgentRunOptions = {},
+    given: AgentRunOptions = {},
   ): Promise<AgentResponse<TypeOf<Output>>> {
+    checkOptions('run()', given, ['onText', 'onRequest', 'signal', 'runtime']);
+    const { onText, ...options } = given;
     const agent: ChatAgent = { ...this, reply: (request) => this.reply({ ...request, onText }) };
     return runAlone(agent, input, options) as Promise<AgentResponse<TypeOf<Output>>>;
   }
@@ -70,7 +74,7 @@ export class Agent<const Output extends TypeToken = TypeToken> implements ChatAg
       ...this.#settings,
       ...format,
       ...toPrompt(this, messages, instruction),
-      model: this.#model,
+      model: patient(this.#model, signal, this.#settings.maxRetries),
       tools: await offered(tools),
       abortSignal: signal,
     };

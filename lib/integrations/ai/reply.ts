@@ -1,9 +1,9 @@
-import type { ModelReply } from '../../index';
+import type { FinishReason, ModelReply } from '../../index';
 import type { Step } from './generate';
 import { toProviderData } from './provider-data';
 
 export function toReply(step: Step, provider: string): ModelReply {
-  const { text, finishReason, usage, response } = step;
+  const { text, usage, response } = step;
   const { inputTokens, outputTokens, totalTokens } = usage;
   return {
     text,
@@ -11,9 +11,20 @@ export function toReply(step: Step, provider: string): ModelReply {
     toolCalls: step.toolCalls
       .filter(({ providerExecuted }) => !providerExecuted)
       .map((call) => ({ id: call.toolCallId, name: call.toolName, input: call.input as unknown })),
-    finishReason: finishReason === 'tool-calls' || finishReason === 'other' ? 'stop' : finishReason,
+    finishReason: finishReasonOf(step),
     usage: { inputTokens, outputTokens, totalTokens },
     model: response.modelId,
     providerData: toProviderData(step, provider),
   };
+}
+
+/** Servers have many words for a proper end, such as `eos`, so only the telling ones count as faults. */
+function finishReasonOf({ finishReason, rawFinishReason = '' }: Step): FinishReason {
+  if (finishReason === 'tool-calls') return 'stop';
+  if (finishReason !== 'other') return finishReason;
+  if (/length|max|limit/i.test(rawFinishReason)) return 'length';
+  if (/filter|safety|block|sensitive/i.test(rawFinishReason)) return 'content-filter';
+  return /error|abort|cancel|incomplete|insufficient|pause|time/i.test(rawFinishReason)
+    ? 'error'
+    : 'stop';
 }

@@ -52,7 +52,10 @@ export async function offered(tools: AgentTools): Promise<ToolSet> {
 function adapt(tool: SdkTool): Adapted {
   const { description, needsApproval, strict, inputExamples, providerOptions } = tool;
   const schema = sdk().asSchema(tool.inputSchema);
+  // Kept, so that the node can refuse a misspelt `needsApproval`.
+  const nearMisses = Object.entries(tool).filter(([key]) => /approv/i.test(key));
   return {
+    ...Object.fromEntries(nearMisses),
     description,
     parameters: schema.jsonSchema,
     hints: { strict, inputExamples, providerOptions },

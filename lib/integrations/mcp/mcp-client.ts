@@ -3,13 +3,13 @@ import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.j
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { quote } from '../../errors/phrases';
 import type { AgentTools } from '../../index';
-import { checkOptions } from '../checks';
+import { checkOptions, invalidOption } from '../checks';
 import { Connection } from './connection';
 import { failure, failureOf } from './failure';
 import { toSettings, type McpOptions, type Settings } from './options';
 import { toResult, type McpResult } from './result';
 import { sdk } from './sdk';
-import { toAgentTools, type McpToolInfo, type McpToolsOptions } from './tools';
+import { pickTools, type McpToolInfo, type McpToolsOptions } from './tools';
 
 export interface McpCallOptions {
   /** Cancels the call, on the server too. */
@@ -39,7 +39,7 @@ export class McpClient {
   async tools(options: McpToolsOptions = {}): Promise<AgentTools> {
     checkOptions('tools()', options, ['only', 'needsApproval', 'prefix', 'signal']);
     const listed = await this.#request('list its tools', options.signal, listTools);
-    return toAgentTools(listed, options, async (name, input, { signal, idempotencyKey }) => {
+    return pickTools(listed, options, async (name, input, { signal, idempotencyKey }) => {
       const meta = { 'superstep/idempotencyKey': idempotencyKey };
       return (await this.call(name, input, { signal, meta })).text;
     });
@@ -64,6 +64,8 @@ export class McpClient {
   }
 
   async #request<T>(action: string, signal: AbortSignal | undefined, send: Send<T>): Promise<T> {
+    if (signal && typeof signal.throwIfAborted !== 'function')
+      throw invalidOption('signal', 'an AbortSignal');
     signal?.throwIfAborted();
     // The SDK never removes its listener, so it gets a signal that lives no longer than the request.
     const own = new AbortController();

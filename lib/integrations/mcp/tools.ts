@@ -5,6 +5,7 @@ import {
   type AgentTools,
   type ToolContext,
 } from '../../index';
+import { isAsync } from '../../messages/maybe-async';
 import { invalidOption } from '../checks';
 
 /** A tool as its server lists it. */
@@ -34,7 +35,7 @@ type Call = (name: string, input: Record<string, unknown>, context: ToolContext)
 /** MCP allows dots and longer names, but OpenAI refuses them. */
 const LONGEST_NAME = 64;
 
-export function toAgentTools(
+export function pickTools(
   listed: readonly McpToolInfo[],
   { only = true, needsApproval = false, prefix = '' }: McpToolsOptions,
   call: Call,
@@ -61,7 +62,14 @@ export function toAgentTools(
 
 function toTest(option: string, selection: Selection, listed: readonly McpToolInfo[]) {
   if (typeof selection === 'boolean') return () => selection;
-  if (typeof selection === 'function') return (tool: McpToolInfo) => Boolean(selection(tool));
+  if (typeof selection === 'function') {
+    return (tool: McpToolInfo) => {
+      const isPicked: unknown = selection(tool);
+      // A promise would count as a yes for every tool.
+      if (isAsync(isPicked)) throw invalidOption(option, 'a function that is not async');
+      return Boolean(isPicked);
+    };
+  }
   if (!Array.isArray(selection)) {
     throw invalidOption(option, 'true, false, a list of names or a function');
   }

@@ -1,9 +1,17 @@
 // Types only: Nest 12 is ESM, and a CommonJS `require` of it fails in test runners.
-import type { DynamicModule, FactoryProvider, ModuleMetadata, Provider } from '@nestjs/common';
+import type {
+  ClassProvider,
+  DynamicModule,
+  FactoryProvider,
+  ModuleMetadata,
+  Provider,
+} from '@nestjs/common';
 import { checkKeys, invalidOption } from '../../errors/options';
+import { parameterTypes } from '../../messages/metadata';
 import type { Class } from '../../messages/type-token';
 import { readDefinition, type Definition } from '../../modules/definition';
 import { dependenciesOf, nameOf, type InjectionToken } from '../../modules/injection';
+import { invalidModule } from '../../modules/provider';
 import {
   APP_OPTIONS,
   providersOf,
@@ -22,7 +30,8 @@ export interface FeatureOptions extends Pick<ModuleMetadata, 'imports' | 'provid
   readonly workflows: readonly Class<Definition>[];
 }
 
-/** Holds a feature's executors. */
+class SuperstepRootModule {}
+class SuperstepGuardModule {}
 class SuperstepFeatureModule {}
 
 export class SuperstepModule {
@@ -41,17 +50,26 @@ export class SuperstepModule {
       checkKeys('SuperstepModule', given, APP_OPTIONS);
       return new WorkflowSet({ ...given, recover: given.recover ?? true });
     };
-    return {
-      module: SuperstepModule,
+    const own = Symbol('the workflows of this forRoot');
+    const root: DynamicModule = {
+      module: SuperstepRootModule,
       global: true,
       imports,
       providers: [
         { provide: WORKFLOW_SET, inject, useFactory: makeSet as FactoryProvider['useFactory'] },
-        hook((set) => ({ onApplicationBootstrap: () => set.start() })),
+        { provide: own, useExisting: WORKFLOW_SET },
         { provide: 'APP_FILTER', useClass: SuperstepExceptionFilter },
       ],
-      exports: [WORKFLOW_SET],
+      exports: [WORKFLOW_SET, own],
     };
+    // This one imports nothing, so it gets the set that the features get.
+    const guard = { module: SuperstepGuardModule, providers: [hook(checkOnlyRoot, own)] };
+    // Nest destroys a module before its imports, and global ones last. So the hook stands outside.
+    const lifecycle = hook((set) => ({
+      onApplicationBootstrap: () => set.start(),
+      onModuleDestroy: () => set.stop(),
+    }));
+    return { module: SuperstepModule, imports: [root, guard], providers: [lifecycle] };
   }
 
   /** Builds `workflows`, with what `imports` export, for the module that imports this. */
@@ -62,21 +80,63 @@ export class SuperstepModule {
     const feature: DynamicModule = {
       module: SuperstepFeatureModule,
       imports,
-      providers: [...options.workflows.flatMap(nestProvidersOf), ...providers],
+      providers: [...options.workflows.flatMap(nestProvidersOf), ...providers.map(guarded)],
       exports: [...options.workflows],
     };
-    // Nest destroys a module before its imports, so the runs drain while their services still work.
+    const built = new WeakSet<WorkflowSet>();
+    const providersOfHooks = [
+      // Nest makes this at start-up only if nothing beneath it is made for each request.
+      hook((set) => built.add(set), ...options.workflows),
+      hook((set) => ({
+        onModuleInit: () => built.has(set) || refuseRequestScope(options.workflows),
+        onModuleDestroy: () => set.stop(),
+      })),
+    ];
     return {
       module: SuperstepModule,
       imports: [feature],
-      providers: [hook((set) => ({ onModuleDestroy: () => set.stop() }))],
+      providers: providersOfHooks,
       exports: [feature],
     };
   }
 }
 
-function hook(make: (set: WorkflowSet) => object): Provider {
-  return { provide: Symbol('superstep lifecycle'), inject: [WORKFLOW_SET], useFactory: make };
+function hook(
+  useFactory: (set: WorkflowSet, ...more: never[]) => object,
+  ...more: InjectionToken[]
+) {
+  return {
+    provide: Symbol('superstep hook'),
+    inject: [WORKFLOW_SET, ...more],
+    useFactory,
+  } as Provider;
+}
+
+function checkOnlyRoot(shared: WorkflowSet, own: WorkflowSet): object {
+  if (shared === own) return {};
+  throw invalidModule(
+    'SuperstepModule.forRoot is imported twice, so the options of one would be ignored. ' +
+      'Keep it in the root module, and use forFeature elsewhere.',
+  );
+}
+
+function refuseRequestScope(definitions: readonly Class[]): never {
+  throw invalidModule(
+    `One of ${definitions.map(nameOf).join(', ')} depends on a request-scoped provider, but a ` +
+      'workflow is built once. Pass what belongs to a request in the runtime option of the call.',
+  );
+}
+
+/** Where parameter types are recorded, Nest finds the gaps by itself. */
+function guarded(provider: Provider): Provider {
+  const { provide, useClass } =
+    typeof provider === 'function'
+      ? { provide: provider, useClass: provider }
+      : (provider as ClassProvider);
+  if (typeof useClass !== 'function' || useClass.length === 0 || parameterTypes(useClass))
+    return provider;
+  const replacement = checked(provide as InjectionToken, useClass, nameOf(useClass));
+  return 'useClass' in replacement ? provider : replacement;
 }
 
 function nestProvidersOf(definition: Class<Definition>, at: number): Provider[] {

@@ -1,5 +1,5 @@
 import { lastValueFrom, Subject } from 'rxjs';
-import { checkCount, checkKeys, invalidOption } from '../../errors/options';
+import { checkCount, checkFlag, checkKeys, invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
 import {
   SuperstepError,
@@ -144,8 +144,7 @@ function checkPipelineOptions(method: string, options: PipelineRunOptions, keys:
   }
   if (!Array.isArray(interceptors)) throw invalidOption('interceptors', 'a list', interceptors);
   for (const key of ['verbose', 'stream', 'enableConsoleStream'] as const) {
-    if (typeof (options[key] ?? false) === 'boolean') continue;
-    throw invalidOption(key, 'true or false', options[key]);
+    checkFlag(key, options[key]);
   }
 }
 

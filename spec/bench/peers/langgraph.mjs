@@ -132,3 +132,5 @@ export function events(size) {
 }
 
 export const build = (size) => () => void chainOf(size);
+
+export { chain as stateChain, loop as stateLoop };

@@ -222,6 +222,7 @@ describe('picking tools', () => {
       [{ needsApproval: ['dye'] }, 'needsApproval names "dye"'],
       [{ needsAproval: true }, 'no option "needsAproval"'],
       [{ only: 'add' }, 'only must be'],
+      [{ only: async () => false }, 'not async'],
       [{ prefix: 'x'.repeat(64) }, 'Two MCP tools'],
     ]) {
       const expected = { code: 'INVALID_OPTION', message: expect.stringContaining(text) };

@@ -1,0 +1,42 @@
+import { invalidOption } from '../errors/options';
+import { quote } from '../errors/phrases';
+import { WorkflowValidationError } from '../errors/validation-errors';
+import { isPlainObject } from '../messages/object-kind';
+import type { AgentTool, AgentTools } from './chat-agent';
+
+/** An agent's own tools with those that its node adds, checked. */
+export function allTools(subject: string, own: AgentTools, added: AgentTools): AgentTools {
+  for (const tools of [own, added]) {
+    // A promise has no entries, so a forgotten `await` would pass for no tools.
+    if (Object.prototype.toString.call(tools) === '[object Object]') continue;
+    throw invalidOption(`tools of ${subject}`, 'an object from name to tool', tools);
+  }
+  const twice = Object.keys(added).find((name) => Object.hasOwn(own, name));
+  if (twice !== undefined) {
+    const message = `The node of ${subject} adds a tool ${quote(twice)}, but the agent has one of that name. Rename one.`;
+    throw new WorkflowValidationError('INVALID_OPTION', message);
+  }
+  const tools = { ...own, ...added };
+  for (const [name, tool] of Object.entries(tools)) {
+    const problem = problemOf(tool);
+    if (!problem) continue;
+    const message = `The tool ${quote(name)} of ${subject} ${problem}.`;
+    throw new WorkflowValidationError('INVALID_OPTION', message);
+  }
+  return Object.freeze(tools);
+}
+
+function problemOf(tool: AgentTool): string | undefined {
+  if (typeof tool?.execute !== 'function') return 'has no execute function';
+  if ('inputSchema' in tool) return "is the AI SDK's. Pass it through toAgentTools of superstep/ai";
+  // The JSON Schema that zod gives has a hidden `~standard` too.
+  const { parameters = {} } = tool;
+  if ('~standard' in (isPlainObject(parameters) ? { ...parameters } : Object(parameters))) {
+    return 'has a schema object as parameters. Give it toJsonSchema(schema), and a parse function';
+  }
+  // The tool would run without asking anybody.
+  const misspelt = Object.keys(tool).find((key) => /approv/i.test(key) && key !== 'needsApproval');
+  return misspelt && isPlainObject(tool)
+    ? `has ${quote(misspelt)}. Write needsApproval`
+    : undefined;
+}

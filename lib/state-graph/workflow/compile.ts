@@ -1,0 +1,65 @@
+import { invalidOption } from '../../errors/options';
+import type { CheckpointStorage, Workflow } from '../../index';
+import { isPlainObject } from '../../messages/object-kind';
+import { HandlerContext } from '../../runtime/handler-context';
+import { assemble, type Action } from '../assemble';
+import { StateGraph } from '../state-graph';
+import type { Fields } from '../state-spec';
+import { STORED_KEYS } from './default-state';
+import { execution } from './execution';
+import { checkUnchanged, isOfExecute, reveal, withoutSecrets, withSecretsMasked } from './secrets';
+import type { Services } from './services';
+import type { StateWorkflow } from './state-workflow';
+
+/** Runs a class's three set-up methods, and puts its nodes and routers within reach of the secrets. */
+export function compileWorkflow(
+  owner: StateWorkflow,
+  services: Services,
+  storage: CheckpointStorage | undefined,
+): Workflow<Fields, Fields> {
+  const spec: unknown = owner.defineState();
+  if (!isPlainObject(spec)) throw invalidOption('What defineState returns', 'an object', spec);
+  const graph = new StateGraph<Fields>({ ...STORED_KEYS, ...withoutSecrets(spec) });
+  owner.setupNodes(graph as never);
+  owner.setupEdges(graph as never);
+
+  const within =
+    (action: Action): Action =>
+    async (stored, ctx) => {
+      const { runId, runtime } = ctx;
+      const state = reveal(stored, runtime, services.readReporter(runId, runtime, ctx.executorId));
+      const call = isOfExecute(runtime)
+        ? runtime
+        : HandlerContext.attemptOf(ctx).task.scope.session;
+      try {
+        const current = { call, runId, runtime, state, storage, ctx };
+        // With `this`, so that a method can be passed as it is.
+        return await execution.run(current, () => action.call(owner, state, ctx));
+      } catch (error) {
+        throw withSecretsMasked(error, runtime);
+      }
+    };
+  const asNode = (action: Action): Action => {
+    const run = within(action);
+    return async (state, ctx) => {
+      const update = await run(state, ctx);
+      if (!isPlainObject(update)) return update;
+      checkUnchanged(update, ctx.runtime);
+      return withoutSecrets(update);
+    };
+  };
+  const { blueprint } = graph;
+  const nodes = new Map(
+    Array.from(blueprint.nodes, ([name, node]) => [name, { ...node, action: asNode(node.action) }]),
+  );
+  const branches = blueprint.branches.map((one) => ({ ...one, router: within(one.router) }));
+
+  const { name, description, recursionLimit, maxIterations, keepLast } = services.config;
+  const builder = assemble(
+    { ...blueprint, nodes, branches },
+    { name, description, maxIterations: recursionLimit, interceptors: services.interceptors },
+    { supersteps: 'recursionLimit', mostRuns: maxIterations },
+  );
+  if (storage) builder.withCheckpointing(storage, { keepLast });
+  return builder.build() as Workflow<Fields, Fields>;
+}

@@ -1,0 +1,32 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { createHash } from 'node:crypto';
+import type { CheckpointStorage, Runtime, WorkflowContext } from '../../index';
+import { toReadableJson } from '../../messages/readable-json';
+import { HandlerContext } from '../../runtime/handler-context';
+import type { Fields } from '../state-spec';
+
+/** Where the code that runs now stands. One instance serves many runs, so `this` cannot say. */
+export interface Execution {
+  /** The same object throughout one call, and in no other. */
+  readonly call: object;
+  readonly runId: string;
+  readonly runtime: Runtime;
+  readonly state: Fields;
+  readonly storage: CheckpointStorage | undefined;
+  /** Inside a node or a router. */
+  readonly ctx?: WorkflowContext;
+}
+
+export const execution = new AsyncLocalStorage<Execution>();
+
+/**
+ * A step name that this attempt has not used. It depends on what the step is given, so that calls
+ * made side by side find their own results again, in whatever order they come.
+ */
+export function freeStepName(ctx: WorkflowContext, kind: string, given: unknown): string {
+  const { stepNames } = HandlerContext.attemptOf(ctx);
+  const digest = createHash('sha256').update(toReadableJson(given)).digest('hex').slice(0, 12);
+  let count = 1;
+  while (stepNames?.has(`${kind} ${digest} ${count}`)) count++;
+  return `${kind} ${digest} ${count}`;
+}

@@ -1,0 +1,64 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- each package is an optional peer */
+import type * as Anthropic from '@ai-sdk/anthropic';
+import type * as Azure from '@ai-sdk/azure';
+import type * as OpenAi from '@ai-sdk/openai';
+import type * as Compatible from '@ai-sdk/openai-compatible';
+import { WorkflowValidationError, type ChatAgent } from '../../index';
+import { Agent, type AgentSettings } from '../../integrations/ai';
+import { loadPeer } from '../../integrations/checks';
+import { variable, type LlmProvider, type ResolvedConfig } from './config';
+
+type Model = AgentSettings['model'];
+
+const load = <T>(name: string, major: number, loader: () => unknown) =>
+  loadPeer('this.llm', `@ai-sdk/${name}`, major, loader) as T;
+
+/** Where a key or a URL is left out, the provider's package reads its usual variable. */
+const MODELS: Record<LlmProvider, (config: ResolvedConfig) => Model> = {
+  openai({ llmModel, llmBaseUrl: baseURL, llmApiKey: apiKey }) {
+    const { createOpenAI } = load<typeof OpenAi>('openai', 3, () => require('@ai-sdk/openai'));
+    return createOpenAI({ baseURL, apiKey }).chat(llmModel);
+  },
+  anthropic({ llmModel, llmBaseUrl: baseURL, llmApiKey: apiKey }) {
+    const sdk = load<typeof Anthropic>('anthropic', 3, () => require('@ai-sdk/anthropic'));
+    return sdk.createAnthropic({ baseURL, apiKey })(llmModel);
+  },
+  azure_openai(config) {
+    const { createAzure } = load<typeof Azure>('azure', 3, () => require('@ai-sdk/azure'));
+    const endpoint = baseUrlOf(config, 'AZURE_OPENAI_ENDPOINT');
+    const apiVersion = variable('AZURE_OPENAI_API_VERSION');
+    return createAzure({
+      // The portal shows the endpoint both with and without its path.
+      baseURL: endpoint.replace(/(\/openai(\/v1)?)?\/*$/, apiVersion ? '/openai' : '/openai/v1'),
+      apiKey: config.llmApiKey ?? variable('AZURE_OPENAI_API_KEY'),
+      apiVersion,
+      useDeploymentBasedUrls: apiVersion !== undefined,
+    }).chat(config.llmModel);
+  },
+  hosted_llm(config) {
+    const loader = () => require('@ai-sdk/openai-compatible') as unknown;
+    return load<typeof Compatible>('openai-compatible', 2, loader).createOpenAICompatible({
+      name: 'hosted_llm',
+      baseURL: baseUrlOf(config, 'HOSTED_LLM_BASE_URL'),
+      apiKey: config.llmApiKey ?? variable('HOSTED_LLM_API_KEY'),
+      includeUsage: true,
+    })(config.llmModel);
+  },
+};
+
+export function agentOf(config: ResolvedConfig): ChatAgent {
+  const model = MODELS[config.llmProvider as LlmProvider](config);
+  return new Agent({
+    name: config.name,
+    instructions: '',
+    model,
+    temperature: config.llmTemperature,
+  });
+}
+
+function baseUrlOf({ llmBaseUrl, llmProvider }: ResolvedConfig, name: string): string {
+  const url = llmBaseUrl ?? variable(name);
+  if (url) return url;
+  const message = `The provider ${llmProvider} needs a URL. Set ${name}, or config.llmBaseUrl.`;
+  throw new WorkflowValidationError('INVALID_OPTION', message);
+}

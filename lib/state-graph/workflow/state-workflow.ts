@@ -1,0 +1,151 @@
+import { checkKeys } from '../../errors/options';
+import { hasCode } from '../../errors/superstep-error';
+import type { CallOptions, CheckpointStorage, RunResult, Runtime, Workflow } from '../../index';
+import type { AuditEntry } from '../../integrations/audit';
+import type { Redactor } from '../../integrations/redaction';
+import type { TenantDb } from '../../integrations/tenant-db';
+import { newRunId } from '../../runtime/run-id';
+import type { StateGraph } from '../state-graph';
+import type { Fields, StateSpec } from '../state-spec';
+import { compileWorkflow } from './compile';
+import { resolveConfig, type ResolvedConfig, type WorkflowConfig } from './config';
+import { checkInput, defaultStateOf, type DefaultState, type WorkflowInput } from './default-state';
+import { execution } from './execution';
+import { AgentLlm, invokeSaved, type Llm, type LlmClient } from './llm';
+import { agentOf } from './providers';
+import { reveal, runtimeOf, withoutSecrets } from './secrets';
+import { Services } from './services';
+
+export type ExecuteOptions = Pick<CallOptions, 'runId' | 'signal' | 'runtime' | 'takeOver'>;
+
+/** A state graph with a lifecycle, a model, and audit and traces. One instance serves many calls. */
+export abstract class StateWorkflow<State extends object = Fields, Output = unknown> {
+  abstract readonly config: WorkflowConfig;
+  #services: Services | undefined;
+  #assigned: LlmClient | undefined;
+  readonly #clients = new WeakMap<object, LlmClient>();
+  /** A sub-workflow without a store of its own is compiled for its parent's. */
+  readonly #compiled = new Map<CheckpointStorage | undefined, Workflow<Fields, Fields>>();
+
+  abstract defineState(): StateSpec<State>;
+  abstract setupNodes(graph: StateGraph<State & DefaultState>): unknown;
+  abstract setupEdges(graph: StateGraph<State & DefaultState>): unknown;
+
+  prepareInitialState(input: WorkflowInput): Partial<State & DefaultState> {
+    return defaultStateOf(input) as Partial<State & DefaultState>;
+  }
+
+  /** By default, the final state without its secrets. */
+  extractOutput(state: State & DefaultState): Output | PromiseLike<Output> {
+    return withoutSecrets(state as unknown as Fields) as Output;
+  }
+
+  /** Called at the first use of `this.llm` in each call. `changes` make a client with other settings. */
+  createLlm(
+    _state?: Partial<State & DefaultState>,
+    changes: Partial<WorkflowConfig> = {},
+  ): LlmClient {
+    return new AgentLlm(
+      agentOf(resolveConfig(this.constructor.name, { ...this.settings, ...changes })),
+    );
+  }
+
+  /** Starts a run, and gives its output. With the `runId` of an earlier call, it carries that run on. */
+  async execute(input: WorkflowInput, options: ExecuteOptions = {}): Promise<Output> {
+    checkKeys('execute', options, ['runId', 'signal', 'runtime', 'takeOver']);
+    return this.executeOn(this.settings.storage, input, options);
+  }
+
+  /** `config` with its defaults. The environment is read at the first use. */
+  get settings(): ResolvedConfig {
+    return this.#ready.config;
+  }
+
+  /** The compiled graph, for its runs, checkpoints, events and diagrams. */
+  get workflow(): Workflow<Partial<State & DefaultState>, State> {
+    return this.#compile(this.settings.storage) as unknown as Workflow<
+      Partial<State & DefaultState>,
+      State
+    >;
+  }
+
+  get llm(): Llm {
+    const current = execution.getStore();
+    if (!current) return (this.#assigned ?? this.createLlm({})) as Llm;
+    const client =
+      this.#assigned ?? this.#clients.get(current.call) ?? this.createLlm(current.state as never);
+    this.#clients.set(current.call, client);
+    return { invoke: (messages) => invokeSaved(client, this.settings.name, messages) };
+  }
+
+  /** For tests: serves every call from now on. */
+  set llm(client: LlmClient) {
+    this.#assigned = client;
+  }
+
+  get guardrails(): Redactor {
+    return this.#ready.guardrails;
+  }
+
+  get db(): TenantDb {
+    return this.#ready.db;
+  }
+
+  /** Adds an event of your own to the audit log, if that is on. */
+  postAudit(entry: AuditEntry): void {
+    this.#ready.post(entry);
+  }
+
+  /** Waits until audit events and traces have been sent. */
+  async flush(): Promise<void> {
+    await this.#services?.flush();
+  }
+
+  /** Flushes, and closes the tenant's connections. */
+  async close(): Promise<void> {
+    await this.#services?.close();
+  }
+
+  /** @internal */
+  async executeOn(
+    storage: CheckpointStorage | undefined,
+    input: WorkflowInput,
+    options: ExecuteOptions,
+  ) {
+    const workflow = this.#compile(storage);
+    checkInput(input);
+    const initial = (await Promise.resolve(this.prepareInitialState(input))) as Fields;
+    const runtime: Runtime = { ...options.runtime, ...runtimeOf(initial) };
+    const { runId = newRunId() } = options;
+    let result: RunResult<Fields>;
+    try {
+      result = await workflow
+        .run(withoutSecrets(initial), { ...options, runId, runtime })
+        .catch((error) => {
+          if (!hasCode(error, 'RUN_EXISTS') || !storage) throw error;
+          return workflow.resume({ runId }, { ...options, runtime });
+        });
+    } catch (error) {
+      // Without a store, a run that failed would stay in memory for a resume that never comes.
+      if (!storage && !hasCode(error, 'RUN_EXISTS'))
+        await workflow.runs.delete(runId).catch(() => {});
+      throw error;
+    }
+    const onRead = this.#ready.readReporter(runId, runtime, 'extractOutput');
+    const state = reveal(result.getOutputs().at(-1)!, runtime, onRead);
+    const current = { call: runtime, runId, runtime, state, storage };
+    return await execution.run(current, () => this.extractOutput(state as never));
+  }
+
+  /** Not in the constructor, which runs before a subclass has its `config`. */
+  get #ready(): Services {
+    return (this.#services ??= new Services(resolveConfig(this.constructor.name, this.config)));
+  }
+
+  #compile(storage: CheckpointStorage | undefined): Workflow<Fields, Fields> {
+    let workflow = this.#compiled.get(storage);
+    workflow ??= compileWorkflow(this as unknown as StateWorkflow, this.#ready, storage);
+    this.#compiled.set(storage, workflow);
+    return workflow;
+  }
+}
