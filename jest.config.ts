@@ -10,7 +10,7 @@ const config: Config = {
   transform: { '\\.ts$': 'ts-jest' },
   moduleNameMapper: {
     '^superstep$': '<rootDir>/lib/index.ts',
-    '^superstep/(patterns|testing|state-graph)$': '<rootDir>/lib/$1/index.ts',
+    '^superstep/(patterns|testing|state-graph|server)$': '<rootDir>/lib/$1/index.ts',
     '^superstep/(.+)$': '<rootDir>/lib/integrations/$1/index.ts',
   },
   // A guard against hangs only: no test asserts on time.

@@ -81,7 +81,7 @@ export type { ResumeFrom } from './runtime/resume';
 export type { RunResult } from './runtime/run-result';
 export type { Runs } from './runtime/runs';
 export type { ReplayFrom } from './runtime/start';
-export type { PendingRequest } from './runtime/views';
+export type { DeliverySummary, PendingRequest } from './runtime/views';
 
 export { AgentExecutor } from './agents/agent-executor';
 export { AgentInput, conversationOf } from './agents/agent-input';

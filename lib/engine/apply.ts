@@ -89,7 +89,13 @@ function applyToFlow(
       if (change.merged)
         for (const [key, write] of change.merged) commitWrite(flow.state, key, write);
       if (!path) checkpoint(run, 'superstep', facts, deliveries);
-      facts.push({ type: 'superstep_completed', seq: ++run.seq, path, iteration: flow.iteration });
+      facts.push({
+        type: 'superstep_completed',
+        seq: ++run.seq,
+        path,
+        iteration: flow.iteration,
+        deliveries,
+      });
       return;
     }
     case 'input':

@@ -70,7 +70,11 @@ export type Fact = { readonly seq: number; readonly path?: readonly string[] } &
   | { readonly type: 'started' }
   | { readonly type: 'status'; readonly status: RunStatus }
   | { readonly type: 'warning' | 'failed'; readonly fault: Fault }
-  | { readonly type: 'superstep_completed'; readonly iteration: number }
+  | {
+      readonly type: 'superstep_completed';
+      readonly iteration: number;
+      readonly deliveries: readonly Delivery[];
+    }
   | {
       readonly type: 'output' | 'intermediate' | 'agent_response';
       readonly executorId: string;

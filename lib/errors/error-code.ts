@@ -54,6 +54,16 @@ type AgentCode =
 /** A pattern came to no end. These arrive as the `cause` of the run's error. */
 type PatternCode = 'LIMIT_REACHED' | 'UNKNOWN_SPEAKER';
 
+/** The HTTP server refused a request, or failed. */
+type ServerCode =
+  | 'UNAUTHORIZED'
+  | 'FORBIDDEN'
+  | 'NOT_FOUND'
+  | 'METHOD_NOT_ALLOWED'
+  | 'BODY_TOO_LARGE'
+  | 'NOT_JSON'
+  | 'SERVER_FAILED';
+
 export type ErrorCode =
   | BuildErrorCode
   | AppCode
@@ -64,4 +74,5 @@ export type ErrorCode =
   | PatternCode
   | 'TENANT_DB_FAILED'
   | 'REDACTION_FAILED'
-  | 'MCP_FAILED';
+  | 'MCP_FAILED'
+  | ServerCode;

@@ -46,7 +46,7 @@ export abstract class WorkflowContext<Send = unknown, Yield = unknown> {
   abstract readonly idempotencyKey: string;
   /** Aborted when the run is interrupted or cancelled, or the attempt times out. */
   abstract readonly signal: AbortSignal;
-  /** Whether the call came through `runStream` or `resumeStream`. */
+  /** Whether the call came through `runStream` or `resumeStream`, or has the option `streaming`. */
   abstract readonly isStreaming: boolean;
   abstract readonly runtime: Runtime;
 }

@@ -56,6 +56,17 @@ export function declaredType(node: PlanNode, key: 'sends' | 'yields'): MessageTy
   return types.every((type) => type !== undefined) ? types.flat() : undefined;
 }
 
+/** The node with `id`, inside the sub-workflows of `path`. */
+export function nodeAt(
+  plan: Plan,
+  path: readonly string[] | undefined,
+  id: string,
+): PlanNode | undefined {
+  let graph: Plan | undefined = plan;
+  for (const outer of path ?? []) graph = graph?.nodes.get(outer)?.child;
+  return graph?.nodes.get(id);
+}
+
 export function handlersOf({ handlers }: PlanNode) {
   return [...handlers.messages.handlers, ...handlers.answers.handlers];
 }

@@ -34,7 +34,11 @@ const FIELD_TYPES = new Map<unknown, JsonSchema>([
  * has no such description: a `BigInt`, a `Date`, or a schema that does not offer one.
  */
 export function toJsonSchema(token: TypeToken): JsonSchema | undefined {
-  return ofType(toMessageType(token), '#');
+  return schemaOf(toMessageType(token));
+}
+
+export function schemaOf(type: MessageType): JsonSchema | undefined {
+  return ofType(type, '#');
 }
 
 function ofType(type: MessageType, pointer: string): JsonSchema | undefined {

@@ -4,6 +4,7 @@ import type { Request, Value } from '../engine/flow';
 import type { Run } from '../engine/run';
 import { kindOf, listSome, quote, quoteAll, reasonOf } from '../errors/phrases';
 import { SuperstepError, type ValidationIssue } from '../errors/superstep-error';
+import { nodeAt } from '../graph/plan';
 import { differences } from '../graph/signature';
 import type { MessageType } from '../messages/message-type';
 import { isPlainObject } from '../messages/object-kind';
@@ -116,9 +117,8 @@ export function checkResumable({ shape, codec }: Host, runId: string, run: Run):
 }
 
 async function answerType({ plan, codec }: Host, runId: string, request: Request) {
-  const graph = (request.path ?? []).reduce((outer, id) => outer.nodes.get(id)!.child!, plan);
   const data = codec.decode(request.value);
-  const handler = await graph.nodes.get(request.asker)!.handlers.answers.select(data);
+  const handler = await nodeAt(plan, request.path, request.asker)!.handlers.answers.select(data);
   if (handler) return handler.response;
   throw new SuperstepError(
     'GRAPH_CHANGED',

@@ -48,7 +48,7 @@ export class Call implements Session {
     this.codec = host.codec;
     this.halt = caller.halt;
     this.runtime = caller.options.runtime ?? NO_RUNTIME;
-    this.isStreaming = caller.listener !== undefined;
+    this.isStreaming = caller.options.streaming ?? caller.listener !== undefined;
     host.calls.set(runId, this);
     if (host.shutdowns > 0) this.drain();
   }

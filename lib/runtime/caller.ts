@@ -16,9 +16,11 @@ export interface CallOptions {
   readonly maxIterations?: number;
   /** Takes the run from whoever holds it, without waiting for their lease to lapse. */
   readonly takeOver?: boolean;
+  /** Whether agents stream their replies. By default, only under `runStream` and `resumeStream`. */
+  readonly streaming?: boolean;
 }
 
-const KEYS = ['runId', 'signal', 'runtime', 'maxIterations', 'takeOver'];
+const KEYS = ['runId', 'signal', 'runtime', 'maxIterations', 'takeOver', 'streaming'];
 
 /** Whoever made a call: what they asked for, how they listen, and their way to stop it. */
 export class Caller {
@@ -38,6 +40,7 @@ export class Caller {
     checkId('runId', options.runId);
     checkCount('maxIterations', options.maxIterations);
     checkFlag('takeOver', options.takeOver);
+    checkFlag('streaming', options.streaming);
     const { signal } = options;
     if (signal === undefined) return await action(this);
     if (typeof signal?.addEventListener !== 'function') {

@@ -12,7 +12,13 @@ import { SuperstepError } from '../errors/superstep-error';
 import { INTERNAL_SOURCE_ID } from '../executors/executor';
 import type { Codec } from '../messages/codec';
 import type { Host } from './host';
-import { readState, viewRequest, type PendingRequest } from './views';
+import {
+  readState,
+  viewDelivery,
+  viewRequest,
+  type DeliverySummary,
+  type PendingRequest,
+} from './views';
 
 export interface CheckpointSummary {
   readonly checkpointId: string;
@@ -37,7 +43,7 @@ export interface Checkpoint extends CheckpointSummary {
     missing: string[];
   }[];
   /** Those of the superstep that this checkpoint ends. */
-  readonly deliveries: { executorId: string; durationMs: number; attempts: number }[];
+  readonly deliveries: DeliverySummary[];
 }
 
 export interface PageOptions {
@@ -95,11 +101,7 @@ export class Checkpoints {
         ),
         missing: [...missing],
       })),
-      deliveries: deliveries.map(({ dispatch, effects }) => ({
-        executorId: dispatch.to,
-        durationMs: effects!.ms,
-        attempts: effects!.attempts ?? 1,
-      })),
+      deliveries: deliveries.map(viewDelivery),
     };
   }
 }

@@ -4,6 +4,7 @@ import { requestFact } from '../engine/commit';
 import type { Run } from '../engine/run';
 import type { Codec } from '../messages/codec';
 import type { CommittedEvent } from './events';
+import { viewDelivery } from './views';
 
 export function toEvent(
   fact: Fact,
@@ -19,7 +20,12 @@ export function toEvent(
     case 'status':
       return { type: fact.type, ...base, status: fact.status };
     case 'superstep_completed':
-      return { type: fact.type, ...base, iteration: fact.iteration };
+      return {
+        type: fact.type,
+        ...base,
+        iteration: fact.iteration,
+        deliveries: fact.deliveries.map(viewDelivery),
+      };
     case 'checkpoint_saved': {
       const { type, kind, iteration } = fact;
       return { type, ...base, checkpointId: checkpointIdOf(runId, index), kind, iteration };

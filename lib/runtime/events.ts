@@ -4,6 +4,7 @@ import type { RunStatus } from '../executors/run-status';
 import type { ErrorCode } from '../errors/error-code';
 import type { AgentResponse } from '../messages/chat/agent-response';
 import type { AgentUpdate, ModelCallRecord, ToolCallRecord } from '../messages/chat/calls';
+import type { DeliverySummary } from './views';
 
 /** An error or a warning, as plain data. */
 export interface Problem {
@@ -71,7 +72,11 @@ export type CommittedEvent<Output = unknown> =
       readonly kind: CheckpointKind;
       readonly iteration: number;
     })
-  | (Committed & { readonly type: 'superstep_completed'; readonly iteration: number })
+  | (Committed & {
+      readonly type: 'superstep_completed';
+      readonly iteration: number;
+      readonly deliveries: DeliverySummary[];
+    })
   | (OfProblem & { readonly type: 'warning' })
   | (OfProblem & { readonly type: 'failed' })
   | (Committed & { readonly type: 'status'; readonly status: RunStatus });

@@ -1,4 +1,4 @@
-import type { Request } from '../engine/flow';
+import type { Delivery, Request } from '../engine/flow';
 import { visibleValue, type Write } from '../engine/state';
 import type { Codec } from '../messages/codec';
 
@@ -9,6 +9,16 @@ export interface PendingRequest<Data = unknown> {
   /** If it asked inside a sub-workflow: the nodes that lead there, outermost first. */
   readonly path?: readonly string[];
   readonly data: Data;
+}
+
+export interface DeliverySummary {
+  readonly executorId: string;
+  readonly durationMs: number;
+  readonly attempts: number;
+}
+
+export function viewDelivery({ dispatch, effects }: Delivery): DeliverySummary {
+  return { executorId: dispatch.to, durationMs: effects!.ms, attempts: effects!.attempts ?? 1 };
 }
 
 export function viewRequest(codec: Codec, { id, asker, path, value }: Request): PendingRequest {

@@ -1,11 +1,14 @@
+import { LoggedRuns } from '../checkpoints/logged-runs';
 import type { RunStore } from '../checkpoints/run-store';
+import type { CheckpointStorage } from '../checkpoints/storage';
 import type { Executor } from '../executors/executor';
 import type { NodeOptions } from '../executors/node-options';
 import { ChildExecutor } from '../graph/child-executor';
 import { describePlan, type WorkflowDescription } from '../graph/description';
 import { toDot } from '../graph/dot';
 import { toMermaid } from '../graph/mermaid';
-import type { Plan } from '../graph/plan';
+import { nodeAt, type Plan } from '../graph/plan';
+import { schemaOf, type JsonSchema } from '../messages/json-schema';
 import type { CallOptions } from '../runtime/caller';
 import { awaited, resumeOrReplay, start, streamed } from '../runtime/calls';
 import { Checkpoints } from '../runtime/checkpoints';
@@ -16,12 +19,15 @@ import type { ResumeFrom } from '../runtime/resume';
 import type { RunResult } from '../runtime/run-result';
 import { Runs } from '../runtime/runs';
 import type { ReplayFrom } from '../runtime/start';
+import type { PendingRequest } from '../runtime/views';
 import { WorkflowAgent } from './workflow-agent';
 
 /** A built graph. It holds no run's data, and serves any number of runs at once. */
 export class Workflow<Input = unknown, Output = unknown> {
   readonly name: string | undefined;
   readonly description: string | undefined;
+  /** Whether it has a store. */
+  readonly isDurable: boolean;
   readonly runs: Runs<Input, Output>;
   readonly checkpoints: Checkpoints;
   /** The events of every run that works in this process, from the moment of subscribing. */
@@ -33,6 +39,7 @@ export class Workflow<Input = unknown, Output = unknown> {
     const host = (this.#host = new Host(plan, store));
     this.name = plan.name;
     this.description = plan.description;
+    this.isDurable = store.durable;
     this.runs = new Runs(host);
     this.checkpoints = new Checkpoints(host);
     this.events$ = new EventStream<WorkflowEvent>((subscriber) =>
@@ -77,6 +84,26 @@ export class Workflow<Input = unknown, Output = unknown> {
   /** This workflow in an agent's place: it is sent the conversation, and its outputs are the reply. */
   asAgent(name = this.name ?? 'workflow'): WorkflowAgent {
     return new WorkflowAgent(name, this.#host.plan);
+  }
+
+  /** The JSON Schema of the input, if its type has one. */
+  inputSchema(): JsonSchema | undefined {
+    return schemaOf(this.#host.plan.start.handlers.messages.accepts);
+  }
+
+  /** The JSON Schema of the answer to an open request, if its type has one. */
+  async responseSchema({
+    path,
+    executorId,
+    data,
+  }: PendingRequest): Promise<JsonSchema | undefined> {
+    const handler = await nodeAt(this.#host.plan, path, executorId)?.handlers.answers.select(data);
+    return handler && schemaOf(handler.response);
+  }
+
+  /** @internal The same graph on another store, for the command line. */
+  storedIn(storage: CheckpointStorage, name: string): Workflow<Input, Output> {
+    return new Workflow({ ...this.#host.plan, name }, new LoggedRuns(storage, name, undefined));
   }
 
   toMermaid(): string {

@@ -40,7 +40,18 @@ export const STORED_KEYS = {
   rawInput: {},
 };
 
-const INPUT_KEYS = ['content', 'metadata', 'context', 'previousOutputs'];
+export const INPUT_SCHEMA = {
+  type: 'object',
+  properties: {
+    content: { anyOf: [{ type: 'string' }, {}] },
+    metadata: { type: 'object' },
+    context: { type: 'object' },
+    previousOutputs: {},
+  },
+  required: ['content'],
+};
+
+const INPUT_KEYS = Object.keys(INPUT_SCHEMA.properties);
 const RAW_KEYS = ['input', 'parameters', 'runtimeData'];
 
 export function defaultStateOf(input: WorkflowInput): DefaultState {

@@ -1,6 +1,13 @@
 import { checkKeys } from '../../errors/options';
 import { hasCode } from '../../errors/superstep-error';
-import type { CallOptions, CheckpointStorage, RunResult, Runtime, Workflow } from '../../index';
+import type {
+  CallOptions,
+  CheckpointStorage,
+  JsonSchema,
+  RunResult,
+  Runtime,
+  Workflow,
+} from '../../index';
 import type { AuditEntry } from '../../integrations/audit';
 import type { Redactor } from '../../integrations/redaction';
 import type { TenantDb } from '../../integrations/tenant-db';
@@ -9,7 +16,13 @@ import type { StateGraph } from '../state-graph';
 import type { Fields, StateSpec } from '../state-spec';
 import { compileWorkflow } from './compile';
 import { resolveConfig, type ResolvedConfig, type WorkflowConfig } from './config';
-import { checkInput, defaultStateOf, type DefaultState, type WorkflowInput } from './default-state';
+import {
+  checkInput,
+  defaultStateOf,
+  INPUT_SCHEMA,
+  type DefaultState,
+  type WorkflowInput,
+} from './default-state';
 import { execution } from './execution';
 import { AgentLlm, invokeSaved, type Llm, type LlmClient } from './llm';
 import { agentOf } from './providers';
@@ -54,6 +67,18 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
   async execute(input: WorkflowInput, options: ExecuteOptions = {}): Promise<Output> {
     checkKeys('execute', options, ['runId', 'signal', 'runtime', 'takeOver']);
     return this.executeOn(this.settings.storage, input, options);
+  }
+
+  /** What `execute` would run `workflow` with: the state to store, and the secrets apart from it. */
+  async prepareRun(input: WorkflowInput): Promise<{ input: Fields; runtime: Runtime }> {
+    checkInput(input);
+    const initial = (await Promise.resolve(this.prepareInitialState(input))) as Fields;
+    return { input: withoutSecrets(initial), runtime: runtimeOf(initial) };
+  }
+
+  /** The JSON Schema of what `execute` takes. */
+  inputSchema(): JsonSchema {
+    return INPUT_SCHEMA;
   }
 
   /** `config` with its defaults. The environment is read at the first use. */
@@ -113,18 +138,15 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
     options: ExecuteOptions,
   ) {
     const workflow = this.#compile(storage);
-    checkInput(input);
-    const initial = (await Promise.resolve(this.prepareInitialState(input))) as Fields;
-    const runtime: Runtime = { ...options.runtime, ...runtimeOf(initial) };
+    const prepared = await this.prepareRun(input);
+    const runtime: Runtime = { ...options.runtime, ...prepared.runtime };
     const { runId = newRunId() } = options;
     let result: RunResult<Fields>;
     try {
-      result = await workflow
-        .run(withoutSecrets(initial), { ...options, runId, runtime })
-        .catch((error) => {
-          if (!hasCode(error, 'RUN_EXISTS') || !storage) throw error;
-          return workflow.resume({ runId }, { ...options, runtime });
-        });
+      result = await workflow.run(prepared.input, { ...options, runId, runtime }).catch((error) => {
+        if (!hasCode(error, 'RUN_EXISTS') || !storage) throw error;
+        return workflow.resume({ runId }, { ...options, runtime });
+      });
     } catch (error) {
       // Without a store, a run that failed would stay in memory for a resume that never comes.
       if (!storage && !hasCode(error, 'RUN_EXISTS'))

@@ -1,0 +1,85 @@
+import type {
+  Checkpoint,
+  CheckpointSummary,
+  CommittedEvent,
+  ErrorCode,
+  JsonSchema,
+  PendingRequest,
+  Problem,
+  RunStatus,
+  RunSummary,
+  ValidationIssue,
+  WorkflowDescription,
+} from '../index';
+
+/* The bodies that the HTTP API sends. Users' values in them are plain JSON. */
+
+export interface Page<Item> {
+  readonly items: readonly Item[];
+  /** Pass it as `cursor` for the next page. Absent on the last. */
+  readonly nextCursor?: string;
+}
+
+export interface WorkflowSummary {
+  readonly name: string;
+  readonly description?: string;
+  /** Without a store there are no checkpoints, and a finished run is forgotten. */
+  readonly isDurable: boolean;
+}
+
+export interface WorkflowDetail extends WorkflowSummary {
+  readonly graph: WorkflowDescription;
+  readonly inputSchema?: JsonSchema;
+}
+
+export interface OpenRequest extends PendingRequest {
+  readonly runId: string;
+  readonly responseSchema?: JsonSchema;
+}
+
+export interface RunDetail {
+  readonly runId: string;
+  readonly status: RunStatus;
+  /** That of the last committed event. */
+  readonly seq: number;
+  readonly error?: Problem;
+  readonly outputs: readonly unknown[];
+  readonly intermediateOutputs: readonly unknown[];
+  readonly warnings: readonly Problem[];
+  readonly requests: readonly OpenRequest[];
+}
+
+export interface Accepted {
+  readonly runId: string;
+}
+
+/** RFC 9457. */
+export interface ProblemDetails {
+  readonly type: string;
+  readonly title: string;
+  readonly status: number;
+  readonly detail: string;
+  readonly code: ErrorCode;
+  readonly issues?: readonly ValidationIssue[];
+}
+
+/** What each operation answers with. `routes.ts` has their paths. */
+export interface Answers {
+  listWorkflows: Page<WorkflowSummary>;
+  getWorkflow: WorkflowDetail;
+  listRuns: Page<RunSummary>;
+  startRun: Accepted;
+  getRun: RunDetail;
+  deleteRun: undefined;
+  listEvents: Page<CommittedEvent>;
+  listInbox: Page<OpenRequest>;
+  listRequests: Page<OpenRequest>;
+  answerRequest: Accepted;
+  cancelRun: undefined;
+  resumeRun: Accepted;
+  listCheckpoints: Page<CheckpointSummary>;
+  getCheckpoint: Checkpoint;
+  replayCheckpoint: Accepted;
+}
+
+export type Operation = keyof Answers | 'watchRun' | 'getOpenApi';

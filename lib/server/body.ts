@@ -1,0 +1,87 @@
+import type { IncomingMessage } from 'node:http';
+import { kindOf } from '../errors/phrases';
+import { SuperstepError, type JsonSchema, type ValidationIssue } from '../index';
+import { isPlainObject } from '../messages/object-kind';
+import { describeIssues } from '../messages/outside-data';
+import type { Route } from './routes';
+
+export type Body = Readonly<Record<string, unknown>>;
+
+/** A request's JSON, checked against the fields of its route. It is only ever plain data. */
+export async function readBody(
+  request: IncomingMessage,
+  route: Route,
+  limit: number,
+): Promise<Body> {
+  if (!route.body) return {};
+  const {
+    'content-length': length,
+    'content-type': type,
+    'transfer-encoding': chunked,
+  } = request.headers;
+  if (Number(length) > limit) throw tooLarge(limit);
+  const hasBody = Number(length) > 0 || chunked !== undefined;
+  // A page of another site can send a form or plain text without asking first, but not JSON.
+  if (hasBody && !/^application\/json\s*(;|$)/i.test(type ?? '')) {
+    throw new SuperstepError('NOT_JSON', 'Send the body with Content-Type: application/json.');
+  }
+  const body = hasBody ? await jsonOf(request, limit) : {};
+  const issues = issuesOf(body, route);
+  if (issues.length === 0) return body as Body;
+  throw new SuperstepError('INVALID_INPUT', `The body was refused: ${describeIssues(issues)}.`, {
+    issues,
+  });
+}
+
+async function jsonOf(
+  request: IncomingMessage & { body?: unknown },
+  limit: number,
+): Promise<unknown> {
+  // A parser of Express or Nest may have come first.
+  if (request.readableEnded) return request.body;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+    size += (chunk as Buffer).length;
+    if (size > limit) throw tooLarge(limit);
+    chunks.push(chunk as Buffer);
+  }
+  try {
+    return JSON.parse(
+      new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)) || '{}',
+    );
+  } catch (cause) {
+    const message = `The body is not JSON in UTF-8: ${(cause as Error).message}`;
+    throw new SuperstepError('INVALID_INPUT', message, { cause });
+  }
+}
+
+function issuesOf(body: unknown, { body: fields = {}, required = [] }: Route): ValidationIssue[] {
+  if (!isPlainObject(body))
+    return [{ path: '', message: `expected an object, got ${kindOf(body)}` }];
+  const missing = required.filter((key) => !Object.hasOwn(body, key));
+  const known = Object.keys(fields).join(', ') || 'none';
+  const problemOf = (key: string) => {
+    if (!Object.hasOwn(fields, key)) return `is not a field of this route, which has ${known}`;
+    return hasType(body[key], fields[key]!)
+      ? undefined
+      : `must be of type ${String(fields[key]!.type)}`;
+  };
+  return [
+    ...missing.map((path) => ({ path, message: 'is missing' })),
+    ...Object.keys(body).flatMap((path) => {
+      const message = problemOf(path);
+      return message ? { path, message } : [];
+    }),
+  ];
+}
+
+function hasType(value: unknown, { type, items }: JsonSchema): boolean {
+  if (type === 'array') return Array.isArray(value) && value.every((item) => hasType(item, items!));
+  return type === 'object' ? isPlainObject(value) : type === undefined || typeof value === type;
+}
+
+function tooLarge(limit: number): SuperstepError {
+  const message = `The body is over the limit of ${limit} bytes. Send less, or raise maxBodyBytes.`;
+  return new SuperstepError('BODY_TOO_LARGE', message);
+}

@@ -1,0 +1,127 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { checkCount, checkFlag, checkKeys, invalidOption } from '../errors/options';
+import { quote } from '../errors/phrases';
+import { SuperstepError, type Runtime } from '../index';
+import { parseCheckpointId } from '../checkpoints/record';
+import { Gate, type Access, type AccessOptions } from './access';
+import { readBody } from './body';
+import { EventSource } from './event-source';
+import { openApiDocument } from './openapi';
+import { OPERATIONS, summaryOf, type Call } from './operations';
+import { sendInspector } from './page';
+import { readQuery, toCount } from './query';
+import { sendJson, sendProblem } from './respond';
+import { ROUTES, routesAt } from './routes';
+import { Catalogue, type Served } from './served';
+
+const DEFAULT_MAX_BODY_BYTES = 1024 * 1024;
+
+export interface HandlerOptions extends AccessOptions {
+  readonly workflows: readonly Served[];
+  /** The path that it lies under. Express and Nest take their own off, so leave it out there. */
+  readonly basePath?: string;
+  /** 1 MiB by default. */
+  readonly maxBodyBytes?: number;
+  /** `ctx.runtime` for the work that a request starts. */
+  readonly runtime?: (request: IncomingMessage) => Runtime | PromiseLike<Runtime>;
+  /** With `false`, only the API is served. */
+  readonly inspector?: boolean;
+}
+
+const KEYS = [
+  ...(['workflows', 'basePath', 'maxBodyBytes', 'runtime', 'inspector'] as const),
+  ...(['token', 'authorize', 'origins'] as const),
+] satisfies (keyof HandlerOptions)[];
+
+/** Takes a request through the gate, the routes and its operation. */
+export class Endpoint {
+  readonly gate: Gate;
+  private readonly catalogue: Catalogue;
+  private readonly basePath: string;
+
+  constructor(
+    private readonly options: HandlerOptions,
+    isLocal = false,
+  ) {
+    checkKeys('The server', options, KEYS);
+    const { basePath = '', runtime } = options;
+    checkCount('maxBodyBytes', options.maxBodyBytes);
+    checkFlag('inspector', options.inspector);
+    if (typeof basePath !== 'string' || !/^(\/[\w.~-]+)*\/?$/.test(basePath)) {
+      throw invalidOption('basePath', 'a path such as /workflows', basePath);
+    }
+    if (runtime !== undefined && typeof runtime !== 'function') {
+      throw invalidOption('runtime', 'a function of the request', runtime);
+    }
+    this.basePath = basePath.replace(/\/$/, '');
+    this.gate = new Gate(options, isLocal);
+    this.catalogue = new Catalogue(options.workflows);
+  }
+
+  handle(request: IncomingMessage, response: ServerResponse, next?: () => void): void {
+    this.route(request, response, next).catch((error: unknown) => sendProblem(response, error));
+  }
+
+  private async route(request: IncomingMessage, response: ServerResponse, next?: () => void) {
+    // Not by `URL`, which would take an id such as `..` for a step up.
+    const [, whole = '', search = ''] = /^([^?]*)\??(.*)/s.exec(request.url ?? '')!;
+    const path = `${whole}/`.startsWith(`${this.basePath}/`)
+      ? whole.slice(this.basePath.length)
+      : '?';
+    const isPage =
+      ['', '/'].includes(path) && request.method === 'GET' && this.options.inspector !== false;
+    const routes = routesAt(path);
+    if (next && !isPage && routes.size === 0) return next();
+    this.gate.checkSource(request);
+    if (isPage) return sendInspector(response);
+    this.gate.checkToken(request);
+    if (routes.size === 0) {
+      const message = `There is no route ${quote(whole)}. They are listed in ${this.basePath}/openapi.json.`;
+      throw new SuperstepError('NOT_FOUND', message);
+    }
+    const found = routes.get(request.method ?? '');
+    if (!found) {
+      const allowed = [...routes.keys()].join(', ');
+      response.setHeader('allow', allowed);
+      throw new SuperstepError('METHOD_NOT_ALLOWED', `This route takes ${allowed}.`);
+    }
+    // A hook that guards a run must guard its checkpoints too.
+    const access = { runId: parseCheckpointId(found.checkpointId)?.runId, ...found };
+    await this.gate.authorize(request, access);
+    await this.perform(request, response, access, search);
+  }
+
+  private async perform(
+    request: IncomingMessage,
+    response: ServerResponse,
+    access: Access,
+    search: string,
+  ) {
+    const { operation } = access;
+    const route = ROUTES[operation];
+    const query = readQuery(search, route);
+    if (operation === 'getOpenApi') return sendJson(response, 200, openApiDocument());
+    if (operation === 'listWorkflows') {
+      return sendJson(response, 200, { items: this.catalogue.all.map(summaryOf) });
+    }
+    const served = this.catalogue.get(access.workflow!);
+    const { workflow } = served;
+    if (operation === 'watchRun') {
+      const after = toCount(
+        'Last-Event-ID',
+        String(request.headers['last-event-id'] || (query.after ?? 0)),
+      );
+      // Looked up first, while an error can still become a status.
+      await workflow.runs.get(access.runId!);
+      return new EventSource(response, workflow.runs, access.runId!, after).start();
+    }
+    const body = await readBody(
+      request,
+      route,
+      this.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES,
+    );
+    const runtime = async () => (await this.options.runtime?.(request)) ?? {};
+    const call = { ...access, served, workflow, query, body, runtime } as Call;
+    sendJson(response, route.status, await OPERATIONS[operation](call));
+  }
+}

@@ -1,0 +1,76 @@
+import type { ServerResponse } from 'node:http';
+import type { Subscription } from 'rxjs';
+import type { WorkflowEvent } from '../index';
+import { toReadableJson } from '../messages/readable-json';
+import { COMMON_HEADERS, toProblem } from './respond';
+import type { ServedWorkflow } from './served';
+
+const MOST_BUFFERED_BYTES = 256 * 1024;
+/** Keeps proxies from closing a quiet stream, and finds out a client that has vanished. */
+const HEARTBEAT_MS = 15_000;
+const MOST_STALLED_BEATS = 8;
+
+/** Watchers in one process are given the same event objects. */
+const texts = new WeakMap<WorkflowEvent, string>();
+
+/**
+ * A run's events for one client. When the client falls behind, the watch is dropped, and begun again
+ * from the store once it has caught up. So it misses live events only, and costs no memory meanwhile.
+ */
+export class EventSource {
+  private watch: Subscription | undefined;
+  private stalledBeats = 0;
+
+  constructor(
+    private readonly response: ServerResponse,
+    private readonly runs: ServedWorkflow['runs'],
+    private readonly runId: string,
+    private seq: number,
+  ) {}
+
+  start(): void {
+    const { response } = this;
+    if (response.destroyed) return;
+    response.writeHead(200, {
+      ...COMMON_HEADERS,
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-store, no-transform',
+      'x-accel-buffering': 'no',
+    });
+    response.flushHeaders();
+    const heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS).unref();
+    response.once('close', () => {
+      clearInterval(heartbeat);
+      this.watch?.unsubscribe();
+    });
+    this.follow();
+  }
+
+  private follow(): void {
+    const { response } = this;
+    this.stalledBeats = 0;
+    this.watch = this.runs.watch(this.runId, { after: this.seq }).subscribe({
+      next: (event) => this.write(event),
+      error: (error) =>
+        response.end(`event: problem\ndata: ${JSON.stringify(toProblem(error))}\n\n`),
+      complete: () => response.end(),
+    });
+  }
+
+  private write(event: WorkflowEvent): void {
+    const { response } = this;
+    let text = texts.get(event);
+    if (text === undefined) texts.set(event, (text = toReadableJson(event)));
+    if ('seq' in event) this.seq = event.seq;
+    const hasRoom = response.write(`id: ${this.seq}\ndata: ${text}\n\n`);
+    if (hasRoom || response.writableLength < MOST_BUFFERED_BYTES) return;
+    this.watch!.unsubscribe();
+    response.once('drain', () => this.follow());
+  }
+
+  private beat(): void {
+    const { response } = this;
+    if (response.writableLength === 0 && !response.writableEnded) response.write(':\n\n');
+    else if (++this.stalledBeats > MOST_STALLED_BEATS) response.destroy();
+  }
+}

@@ -1,0 +1,81 @@
+import { STATUS_CODES } from 'node:http';
+import type { JsonSchema } from '../index';
+import { ANSWERS, ref, SCHEMAS } from './answer-schemas';
+import type { Operation } from './api';
+import { DEFAULT_LIMIT, LARGEST_LIMIT } from './query';
+import { ROUTES, type QueryKey, type Route } from './routes';
+
+const QUERY: Record<QueryKey, JsonSchema> = {
+  limit: { type: 'integer', minimum: 1, maximum: LARGEST_LIMIT, default: DEFAULT_LIMIT },
+  cursor: { type: 'string', description: 'The nextCursor of the page before' },
+  order: { enum: ['newest', 'oldest'], default: 'newest' },
+  status: ref('Status'),
+  after: {
+    type: 'integer',
+    minimum: 0,
+    description: 'A seq. The header Last-Event-ID overrules it',
+  },
+};
+
+export function openApiDocument(): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const [operation, route] of Object.entries(ROUTES)) {
+    (paths[route.path] ??= {})[route.method.toLowerCase()] = describe(
+      operation as Operation,
+      route,
+    );
+  }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'superstep', version: '1' },
+    // Relative to this document, so it holds wherever the handler is mounted.
+    servers: [{ url: '.' }],
+    security: [{}, { token: [] }],
+    paths,
+    components: {
+      schemas: SCHEMAS,
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+    },
+  };
+}
+
+function describe(
+  operationId: Operation,
+  { path, summary, status, query = [], body, required = [] }: Route,
+) {
+  const text = { type: 'string' };
+  const schema = { type: 'object', properties: body, required, additionalProperties: false };
+  return {
+    operationId,
+    summary,
+    parameters: [
+      ...Array.from(path.matchAll(/{(\w+)}/g), ([, name]) => ({
+        name,
+        in: 'path',
+        required: true,
+        schema: text,
+      })),
+      ...query.map((name) => ({ name, in: 'query', schema: QUERY[name] })),
+      ...(operationId === 'watchRun'
+        ? [{ name: 'Last-Event-ID', in: 'header', schema: text }]
+        : []),
+    ],
+    requestBody: body && {
+      required: required.length > 0,
+      content: { 'application/json': { schema } },
+    },
+    responses: {
+      [status]: { description: STATUS_CODES[status], content: contentOf(operationId) },
+      default: {
+        description: 'A refusal or a failure',
+        content: { 'application/problem+json': { schema: ref('Problem') } },
+      },
+    },
+  };
+}
+
+function contentOf(operation: Operation): object | undefined {
+  if (operation === 'watchRun') return { 'text/event-stream': { schema: ref('Event') } };
+  const schema = operation === 'getOpenApi' ? { type: 'object' } : ANSWERS[operation];
+  return schema && { 'application/json': { schema } };
+}

@@ -1,0 +1,95 @@
+import { EMPTY, filter, lastValueFrom, takeWhile, timeout, toArray } from 'rxjs';
+import { hasCode } from '../errors/superstep-error';
+import type { CommittedEvent, RunResult, RunStatus } from '../index';
+import type { OpenRequest, Page, RunDetail } from './api';
+import { toCount, type Query } from './query';
+import type { ServedWorkflow } from './served';
+
+/** A run may ask in one branch while it works, fails or is stopped in another. */
+const MAY_ASK: RunStatus[] = ['IDLE_WITH_PENDING_REQUESTS', 'IN_PROGRESS', 'FAILED', 'INTERRUPTED'];
+
+/** Ends a page whose last event `keepLast` has freed, on a run that sends no further one. */
+const PATIENCE_MS = 5000;
+
+/** One more than the limit is read, to know whether a page follows. */
+export async function paged<Item>(
+  { limit, cursor, newestFirst }: Query,
+  list: (page: Pick<Query, 'limit' | 'cursor' | 'newestFirst'>) => Promise<Item[]>,
+  idOf: (item: Item) => string,
+): Promise<Page<Item>> {
+  const found = await list({ limit: limit + 1, cursor, newestFirst });
+  const items = found.slice(0, limit);
+  return { items, nextCursor: found.length > limit ? idOf(items.at(-1)!) : undefined };
+}
+
+export function requestsOf(workflow: ServedWorkflow, run: RunResult): Promise<OpenRequest[]> {
+  const described = run.getPendingRequests().map(async (request) => {
+    const responseSchema = await workflow.responseSchema(request);
+    return { runId: run.runId, ...request, responseSchema };
+  });
+  return Promise.all(described);
+}
+
+export async function runDetail(workflow: ServedWorkflow, runId: string): Promise<RunDetail> {
+  const run = await workflow.runs.get(runId);
+  return {
+    runId,
+    status: run.status,
+    seq: run.seq,
+    error: run.error,
+    outputs: run.getOutputs(),
+    intermediateOutputs: run.getIntermediateOutputs(),
+    warnings: run.getWarnings(),
+    requests: await requestsOf(workflow, run),
+  };
+}
+
+export async function inbox(workflow: ServedWorkflow, query: Query): Promise<Page<OpenRequest>> {
+  const { runs } = workflow;
+  const candidates = await paged(
+    query,
+    async (page) => {
+      const lists = await Promise.all(MAY_ASK.map((status) => runs.list({ ...page, status })));
+      const ids = [...new Set(lists.flat().map(({ runId }) => runId))];
+      // Stores order ids by code point, as their UTF-8 does.
+      ids.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+      return page.newestFirst ? ids.reverse() : ids;
+    },
+    (runId) => runId,
+  );
+  const items: OpenRequest[][] = [];
+  for (const runId of candidates.items) {
+    try {
+      items.push(await requestsOf(workflow, await runs.get(runId)));
+    } catch (error) {
+      // One run that is gone or damaged must not hide the others.
+      if (!hasCode(error, 'UNKNOWN_RUN') && !hasCode(error, 'CHECKPOINT_CORRUPT')) throw error;
+    }
+  }
+  return { items: items.flat(), nextCursor: candidates.nextCursor };
+}
+
+/** A cursor is the `seq` of the last event seen. Only the part of the log that the page needs is read. */
+export async function history(
+  { runs }: ServedWorkflow,
+  runId: string,
+  { limit, cursor, newestFirst }: Query,
+): Promise<Page<CommittedEvent>> {
+  const { seq: end } = await runs.get(runId);
+  const seen = cursor === undefined ? undefined : toCount('cursor', cursor);
+  const last = Math.min(end, newestFirst ? (seen ?? Infinity) - 1 : (seen ?? 0) + limit);
+  const after = newestFirst ? Math.max(0, last - limit) : (seen ?? 0);
+  if (after >= last) return { items: [] };
+  const events = await lastValueFrom(
+    runs.watch(runId, { after }).pipe(
+      filter((event): event is CommittedEvent => 'seq' in event),
+      timeout({ each: PATIENCE_MS, with: () => EMPTY }),
+      takeWhile(({ seq }) => seq < last, true),
+      filter(({ seq }) => seq <= last),
+      toArray(),
+    ),
+  );
+  if (newestFirst)
+    return { items: events.reverse(), nextCursor: after > 0 ? `${after + 1}` : undefined };
+  return { items: events, nextCursor: last < end ? `${last}` : undefined };
+}

@@ -1,0 +1,109 @@
+import { quote } from '../errors/phrases';
+import { SuperstepError, type JsonSchema } from '../index';
+import type { Operation } from './api';
+
+export interface Route {
+  readonly method: 'GET' | 'POST' | 'DELETE';
+  readonly path: string;
+  readonly summary: string;
+  readonly status: 200 | 202 | 204;
+  readonly query?: readonly QueryKey[];
+  /** The fields of its JSON body. */
+  readonly body?: Readonly<Record<string, JsonSchema>>;
+  readonly required?: readonly string[];
+}
+
+export type QueryKey = 'limit' | 'cursor' | 'order' | 'status' | 'after';
+
+const WORKFLOW = '/api/workflows/{workflow}';
+const RUN = `${WORKFLOW}/runs/{runId}`;
+const CHECKPOINT = `${WORKFLOW}/checkpoints/{checkpointId}`;
+const PAGED = ['limit', 'cursor', 'order'] as const;
+
+const INPUT = { description: "Checked against the workflow's inputSchema" };
+const RUN_ID = { type: 'string', description: 'By default, a UUID that sorts by time' };
+const RESPONSES = { type: 'object', description: 'From request id to answer' };
+
+const get = (path: string, summary: string, query?: Route['query']): Route => {
+  return { method: 'GET', path, summary, status: 200, query };
+};
+const post = (path: string, summary: string, body: Route['body'], ...required: string[]): Route => {
+  return { method: 'POST', path, summary, status: 202, body, required };
+};
+
+/** Both the dispatcher and the OpenAPI document are made from this. */
+export const ROUTES: Readonly<Record<Operation, Route>> = {
+  getOpenApi: get('/openapi.json', 'This document'),
+  listWorkflows: get('/api/workflows', 'The served workflows'),
+  getWorkflow: get(WORKFLOW, "A workflow's graph and the schema of its input"),
+  listRuns: get(`${WORKFLOW}/runs`, "A workflow's runs", [...PAGED, 'status']),
+  startRun: post(`${WORKFLOW}/runs`, 'Start a run', { input: INPUT, runId: RUN_ID }, 'input'),
+  listInbox: get(
+    `${WORKFLOW}/requests`,
+    'Open requests across runs. A page holds whole runs',
+    PAGED,
+  ),
+  getRun: get(RUN, "A run's status, outputs and open requests"),
+  deleteRun: {
+    method: 'DELETE',
+    path: RUN,
+    summary: 'Delete a run that is not working',
+    status: 204,
+  },
+  watchRun: get(`${RUN}/events`, "A run's events, until it rests or stops", ['after']),
+  listEvents: get(`${RUN}/history`, "A run's committed events", PAGED),
+  listRequests: get(`${RUN}/requests`, "A run's open requests"),
+  answerRequest: post(
+    `${RUN}/requests/{requestId}`,
+    'Answer a request',
+    { response: { description: "Checked against the request's responseSchema" } },
+    'response',
+  ),
+  cancelRun: { ...post(`${RUN}/cancel`, 'Cancel a run', {}), status: 204 },
+  resumeRun: post(`${RUN}/resume`, 'Carry a run on, with answers or new input if given', {
+    responses: RESPONSES,
+    input: INPUT,
+    takeOver: { type: 'boolean', description: 'Take the run from a process that died' },
+  }),
+  listCheckpoints: get(`${RUN}/checkpoints`, "A run's checkpoints", PAGED),
+  getCheckpoint: get(CHECKPOINT, 'The state, messages and joins at a checkpoint'),
+  replayCheckpoint: post(`${CHECKPOINT}/replay`, 'Start a new run from a checkpoint', {
+    state: { type: 'object', description: 'Keys of the state to set' },
+    unset: { type: 'array', items: { type: 'string' }, description: 'Keys of the state to delete' },
+    responses: RESPONSES,
+    runId: RUN_ID,
+  }),
+};
+
+export interface PathParameters {
+  readonly workflow?: string;
+  readonly runId?: string;
+  readonly requestId?: string;
+  readonly checkpointId?: string;
+}
+
+const PATTERNS = Object.entries(ROUTES).map(([operation, { method, path }]) => ({
+  operation: operation as Operation,
+  method,
+  pattern: new RegExp(`^${path.replaceAll('.', '\\.').replace(/{(\w+)}/g, '(?<$1>[^/]+)')}/?$`),
+}));
+
+/** The operations at a path, by method. Each segment is decoded alone, so an id may hold a slash. */
+export function routesAt(path: string): Map<string, { operation: Operation } & PathParameters> {
+  const found = new Map<string, { operation: Operation } & PathParameters>();
+  for (const { operation, method, pattern } of PATTERNS) {
+    const match = pattern.exec(path);
+    if (!match) continue;
+    const values = Object.entries(match.groups ?? {}).map(([key, text]) => [key, decode(text)]);
+    found.set(method, { operation, ...(Object.fromEntries(values) as PathParameters) });
+  }
+  return found;
+}
+
+function decode(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    throw new SuperstepError('INVALID_OPTION', `${quote(segment)} in the path is not URL-encoded.`);
+  }
+}

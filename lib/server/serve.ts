@@ -1,0 +1,65 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { isIPv6, type AddressInfo } from 'node:net';
+import { invalidOption } from '../errors/options';
+import { quote, reasonOf } from '../errors/phrases';
+import { SuperstepError, WorkflowValidationError } from '../index';
+import { isLoopback } from './access';
+import { Endpoint, type HandlerOptions } from './endpoint';
+
+const DEFAULT_PORT = 4747;
+
+/** For `createServer` of `node:http`, and `use` of Express and Nest. Other paths go to `next`. */
+export type RequestHandler = (
+  request: IncomingMessage,
+  response: ServerResponse,
+  next?: () => void,
+) => void;
+
+export function createHandler(options: HandlerOptions): RequestHandler {
+  const endpoint = new Endpoint(options);
+  return (request, response, next) => endpoint.handle(request, response, next);
+}
+
+export interface ServeOptions extends HandlerOptions {
+  /** `127.0.0.1` by default. Anything but loopback needs `token` or `authorize`. */
+  readonly host?: string;
+  /** 4747 by default; 0 takes any free one. */
+  readonly port?: number;
+}
+
+export interface RunningServer {
+  /** That of the inspector. */
+  readonly url: string;
+  /** Ends every connection. The runs go on: stop those with `runs.shutdown`. */
+  close(): Promise<void>;
+}
+
+/** Starts a server of its own. */
+export async function serve(options: ServeOptions): Promise<RunningServer> {
+  const { host = '127.0.0.1', port = DEFAULT_PORT, ...rest } = { ...options };
+  if (typeof host !== 'string') throw invalidOption('host', 'a name or an address', host);
+  if (!Number.isInteger(port) || port < 0 || port > 65_535)
+    throw invalidOption('port', 'from 0 to 65535', port);
+  const endpoint = new Endpoint(rest, isLoopback(host));
+  if (!isLoopback(host) && !endpoint.gate.isGuarded) {
+    throw new WorkflowValidationError(
+      'INVALID_OPTION',
+      `On ${quote(host)}, other machines could read and steer every run. Set token or authorize.`,
+    );
+  }
+  const server = createServer((request, response) => endpoint.handle(request, response));
+  await once(server.listen(port, host), 'listening').catch((cause: unknown) => {
+    const message = `The server cannot listen: ${reasonOf(cause)}. Choose another port or host.`;
+    throw new SuperstepError('SERVER_FAILED', message, { cause });
+  });
+  const bound = (server.address() as AddressInfo).port;
+  return {
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${bound}${rest.basePath?.replace(/\/$/, '') ?? ''}`,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        server.closeAllConnections();
+      }),
+  };
+}

@@ -1,0 +1,70 @@
+import { checkId, invalidOption } from '../errors/options';
+import { quote, quoteAll } from '../errors/phrases';
+import { SuperstepError, WorkflowValidationError, type Runtime, type Workflow } from '../index';
+
+/** What the server needs of a workflow. */
+export type ServedWorkflow = Pick<
+  Workflow<never>,
+  | 'name'
+  | 'description'
+  | 'isDurable'
+  | 'runs'
+  | 'checkpoints'
+  | 'toJSON'
+  | 'inputSchema'
+  | 'responseSchema'
+>;
+
+/** A workflow whose input is prepared before it is stored, as a `StateWorkflow`'s is. */
+export interface PreparedWorkflow {
+  readonly workflow: ServedWorkflow;
+  inputSchema(): ReturnType<ServedWorkflow['inputSchema']>;
+  prepareRun(input: never): Promise<{ input: unknown; runtime: Runtime }>;
+}
+
+export type Served = ServedWorkflow | PreparedWorkflow;
+
+/** The served workflows by name. */
+export class Catalogue {
+  private readonly byName = new Map<string, PreparedWorkflow>();
+
+  constructor(served: readonly Served[]) {
+    if (!Array.isArray(served)) throw invalidOption('workflows', 'a list', served);
+    for (const one of (served as Served[]).map(prepared)) {
+      const { name } = one.workflow;
+      if (name === undefined) throw invalidOption("A served workflow's name", 'set', name);
+      checkId('name', name);
+      if (this.byName.has(name)) {
+        const message = `Two served workflows are named ${quote(name)}. Rename one.`;
+        throw new WorkflowValidationError('WORKFLOW_DUPLICATION', message);
+      }
+      this.byName.set(name, one);
+    }
+  }
+
+  get all(): ServedWorkflow[] {
+    return Array.from(this.byName.values(), ({ workflow }) => workflow);
+  }
+
+  get(name: string): PreparedWorkflow {
+    const found = this.byName.get(name);
+    if (found) return found;
+    const known = quoteAll(this.byName.keys()) || 'none';
+    throw new SuperstepError('NOT_FOUND', `There is no workflow ${quote(name)}. Served: ${known}.`);
+  }
+}
+
+function prepared(served: Served): PreparedWorkflow {
+  if (typeof (served as PreparedWorkflow | undefined)?.prepareRun === 'function') {
+    return served as PreparedWorkflow;
+  }
+  const workflow = served as ServedWorkflow;
+  if (typeof workflow?.runs?.start !== 'function') {
+    throw invalidOption('Each of workflows', 'a built workflow or a StateWorkflow', served);
+  }
+  return {
+    workflow,
+    inputSchema: () => workflow.inputSchema(),
+    prepareRun: async (input) => ({ input, runtime: {} }),
+  };
+}
