@@ -75,4 +75,5 @@ export type ErrorCode =
   | 'TENANT_DB_FAILED'
   | 'REDACTION_FAILED'
   | 'MCP_FAILED'
+  | 'LOAD_FAILED'
   | ServerCode;

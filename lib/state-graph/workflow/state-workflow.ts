@@ -23,7 +23,7 @@ import {
   type DefaultState,
   type WorkflowInput,
 } from './default-state';
-import { execution } from './execution';
+import { execution, type Execution } from './execution';
 import { AgentLlm, invokeSaved, type Llm, type LlmClient } from './llm';
 import { agentOf } from './providers';
 import { reveal, runtimeOf, withoutSecrets } from './secrets';
@@ -153,9 +153,20 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
         await workflow.runs.delete(runId).catch(() => {});
       throw error;
     }
+    return this.outputOf(result.getOutputs().at(-1)!, { runId, runtime, storage });
+  }
+
+  /** @internal `workflow`, on `storage` unless it has a store of its own. */
+  workflowOn(storage: CheckpointStorage): Workflow<Fields, Fields> {
+    return this.#compile(this.settings.storage ?? storage);
+  }
+
+  /** @internal What `extractOutput` makes of a run's final state. */
+  async outputOf(stored: Fields, run: Pick<Execution, 'runId' | 'runtime' | 'storage'>) {
+    const { runId, runtime } = run;
     const onRead = this.#ready.readReporter(runId, runtime, 'extractOutput');
-    const state = reveal(result.getOutputs().at(-1)!, runtime, onRead);
-    const current = { call: runtime, runId, runtime, state, storage };
+    const state = reveal(stored, runtime, onRead);
+    const current = { ...run, call: runtime, state };
     return await execution.run(current, () => this.extractOutput(state as never));
   }
 
