@@ -36,9 +36,12 @@ export const AgentInput = union(item, [union(item, [item])]);
  * same one in every node that got it, so branches that meet again do not repeat it.
  */
 export function conversationOf(input: AgentInput, ctx: WorkflowContext): Conversation {
-  const { origin } = HandlerContext.attemptOf(ctx).task;
+  const { origin, scope } = HandlerContext.attemptOf(ctx).task;
   return toConversation(input, (position) =>
-    createHash('sha256').update(`${origin}${position}`).digest('hex').slice(0, 16),
+    createHash('sha256')
+      .update(JSON.stringify([scope.session.identity, origin, position]))
+      .digest('hex')
+      .slice(0, 16),
   );
 }
 

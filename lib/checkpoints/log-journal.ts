@@ -2,8 +2,7 @@ import { apply } from '../engine/apply';
 import type { Change, Fact } from '../engine/change';
 import type { Run } from '../engine/run';
 import { toSnapshot } from '../engine/snapshot';
-import { quote } from '../errors/phrases';
-import { SuperstepError } from '../errors/superstep-error';
+import { runExists, runTaken } from '../errors/run-errors';
 import { ChatTable } from '../messages/chat/chat-table';
 import { seal, withField } from './envelope';
 import type { Inbox, LogRecord, Saved } from './record';
@@ -194,20 +193,4 @@ export class LogJournal implements Journal {
   private pendingCheckpoint() {
     return this.facts.find((fact) => fact.type === 'checkpoint_saved');
   }
-}
-
-export function runExists(runId: string): SuperstepError {
-  return new SuperstepError(
-    'RUN_EXISTS',
-    `Run ${quote(runId)} exists already. Continue it with resume({ runId }), or choose another id.`,
-    { runId },
-  );
-}
-
-export function runTaken(runId: string): SuperstepError {
-  return new SuperstepError(
-    'RUN_BUSY',
-    `Run ${quote(runId)} was taken over by another call, which carries it on from what was saved.`,
-    { runId },
-  );
 }

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { Run } from '../engine/run';
 import { isStorableId } from '../errors/options';
+import { unknownRun } from '../errors/run-errors';
 import { hasCode } from '../errors/superstep-error';
 import { ChatTable } from '../messages/chat/chat-table';
 import { seal, withField } from './envelope';
 import { LogJournal } from './log-journal';
 import { LogReader } from './log-reader';
 import type { Mail } from './record';
-import { guarded, RunLog, unknownRun } from './run-log';
+import { guarded, RunLog } from './run-log';
 import type { Journal, RunStore } from './run-store';
 import type { CheckpointStorage, Lease, RunQuery, RunSummary } from './storage';
 

@@ -1,4 +1,5 @@
 import { quote, reasonOf } from '../errors/phrases';
+import { unknownRun } from '../errors/run-errors';
 import { SuperstepError } from '../errors/superstep-error';
 import { ChatTable, type ChatEntry } from '../messages/chat/chat-table';
 import { corrupt, unseal } from './envelope';
@@ -87,15 +88,5 @@ export function storageFailed(cause: unknown, runId?: string): SuperstepError {
     `The checkpoint store failed: ${reasonOf(cause)}. What was saved is intact; ` +
       'try again, or resume the run, once the store works.',
     { cause, runId },
-  );
-}
-
-export function unknownRun(runId: unknown): SuperstepError {
-  const known = typeof runId === 'string';
-  return new SuperstepError(
-    'UNKNOWN_RUN',
-    `This workflow has no run ${known ? quote(runId) : 'by that id, which is not text'}. Check the ` +
-      "id, the workflow's name and the store. Without a store, a finished run is forgotten.",
-    { runId: known ? runId : undefined },
   );
 }

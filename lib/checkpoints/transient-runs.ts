@@ -1,9 +1,8 @@
 import { apply } from '../engine/apply';
 import type { Change, Fact } from '../engine/change';
 import { isOver, type Run } from '../engine/run';
-import { runExists } from './log-journal';
+import { runExists, unknownRun } from '../errors/run-errors';
 import type { Inbox, Mail, Saved } from './record';
-import { unknownRun } from './run-log';
 import type { Journal, RunStore } from './run-store';
 import { pageOf } from './stores/paging';
 import type { RunQuery, RunSummary } from './storage';

@@ -2,7 +2,8 @@ import type { Inbox } from '../checkpoints/record';
 import type { Answers, FlowChange } from '../engine/change';
 import type { Request, Value } from '../engine/flow';
 import type { Run } from '../engine/run';
-import { kindOf, listSome, quote, quoteAll, reasonOf } from '../errors/phrases';
+import { kindOf, quote, reasonOf } from '../errors/phrases';
+import { graphChanged, unknownRequests } from '../errors/run-errors';
 import { SuperstepError, type ValidationIssue } from '../errors/superstep-error';
 import { nodeAt } from '../graph/plan';
 import { differences } from '../graph/signature';
@@ -11,10 +12,13 @@ import { isPlainObject } from '../messages/object-kind';
 import { describeIssues, parse } from '../messages/outside-data';
 import type { Host } from './host';
 
+/** All that it takes to judge data from outside. */
+export type Typed = Pick<Host, 'plan' | 'codec'>;
+
 export type Responses = Readonly<Record<string, unknown>>;
 
 /** Parses a run's input. It goes to the handler that took it, and is not parsed again. */
-export async function admitInput(host: Host, input: unknown, runId?: string): Promise<FlowChange> {
+export async function admitInput(host: Typed, input: unknown, runId?: string): Promise<FlowChange> {
   const { id: to, handlers } = host.plan.start;
   const parsers = handlers.messages.parsersFor(input);
   const type = parsers.map(({ variant }) => variant);
@@ -32,7 +36,7 @@ export async function admitInput(host: Host, input: unknown, runId?: string): Pr
 }
 
 /** Takes the answers as they are now, since the caller may change them while the run is loaded. */
-export function takeResponses(host: Host, responses: Responses | undefined): [string, unknown][] {
+export function takeResponses(host: Typed, responses: Responses | undefined): [string, unknown][] {
   if (responses === undefined) return [];
   try {
     if (!isPlainObject(responses)) {
@@ -49,7 +53,7 @@ export function takeResponses(host: Host, responses: Responses | undefined): [st
 }
 
 export async function admitAnswers(
-  host: Host,
+  host: Typed,
   runId: string,
   open: ReadonlyMap<string, Request>,
   responses: readonly [string, unknown][],
@@ -92,31 +96,18 @@ export function checkOpen(
   answers: readonly (readonly [string, unknown])[],
 ): void {
   const unknown = answers.map(([id]) => id).filter((id) => !open.has(id));
-  if (unknown.length === 0) return;
-  throw new SuperstepError(
-    'UNKNOWN_REQUEST',
-    `Run ${quote(runId)} has no open request ${quoteAll(unknown)}; it may have been answered. ` +
-      (open.size > 0 ? `It waits for ${quoteAll(open.keys())}.` : 'It waits for none.'),
-    { runId },
-  );
+  if (unknown.length > 0) throw unknownRequests(runId, unknown, open.keys());
 }
 
 /** Refuses a stored run that this program's graph or classes could not carry on. */
 export function checkResumable({ shape, codec }: Host, runId: string, run: Run): void {
   if (run.shape === shape) return;
   const changes = differences(run.shape, shape);
-  if (changes.length > 0) {
-    throw new SuperstepError(
-      'GRAPH_CHANGED',
-      `The graph has changed since run ${quote(runId)} began: ${listSome(changes, '; ')}. ` +
-        'Finish the run on its own graph, and give the new graph a new name.',
-      { runId },
-    );
-  }
+  if (changes.length > 0) throw graphChanged(runId, changes);
   codec.checkClasses(run.flow);
 }
 
-async function answerType({ plan, codec }: Host, runId: string, request: Request) {
+async function answerType({ plan, codec }: Typed, runId: string, request: Request) {
   const data = codec.decode(request.value);
   const handler = await nodeAt(plan, request.path, request.asker)!.handlers.answers.select(data);
   if (handler) return handler.response;
@@ -132,7 +123,7 @@ type Admitted =
   | { issues: readonly ValidationIssue[]; cause?: unknown };
 
 async function admit(
-  { codec }: Host,
+  { codec }: Typed,
   type: MessageType,
   data: unknown,
   label: string,

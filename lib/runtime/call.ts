@@ -1,15 +1,16 @@
-import { runTaken } from '../checkpoints/log-journal';
 import type { Inbox, Saved } from '../checkpoints/record';
 import type { Journal } from '../checkpoints/run-store';
 import type { Change } from '../engine/change';
 import { hasWork } from '../engine/dispatch';
 import type { Run } from '../engine/run';
+import { checkRest, restOf, startOf } from '../engine/settle';
 import { topologyOf } from '../engine/topology';
+import { cancelled, interrupted, runTaken } from '../errors/run-errors';
 import type { SuperstepError } from '../errors/superstep-error';
 import type { Runtime } from '../executors/workflow-context';
 import type { Codec } from '../messages/codec';
 import { andThen, type MaybeAsync } from '../messages/maybe-async';
-import { cancelled, interrupted, type Caller } from './caller';
+import { type Caller } from './caller';
 import { toEvent } from './committed-events';
 import type { Listener, WorkflowEvent } from './events';
 import type { Halt } from './halt';
@@ -103,7 +104,7 @@ export class Call implements Session {
   async begin(opening?: Change): Promise<void> {
     this.listener = this.caller.listener;
     this.isResumed = this.run.flow.tick > 0;
-    this.record({ op: 'start', maxIterations: this.ownLimit });
+    this.record(startOf(this.run, this.caller.options.maxIterations));
     if (opening) this.record(opening);
     await this.journal.save();
     this.enter('working');
@@ -188,14 +189,6 @@ export class Call implements Session {
     }
   }
 
-  /** A call that carries on an unfinished one keeps its limit. JSON has no `Infinity`. */
-  private get ownLimit(): number | undefined {
-    const given = this.caller.options.maxIterations;
-    if (given !== undefined) return Math.min(given, Number.MAX_SAFE_INTEGER);
-    const { status, maxIterations } = this.run;
-    return status === 'IN_PROGRESS' || status === 'INTERRUPTED' ? maxIterations : undefined;
-  }
-
   private nextPhase(): Promise<void> {
     return new Promise((resolve) => (this.waiting ??= []).push(resolve));
   }
@@ -239,11 +232,8 @@ export class Call implements Session {
     this.halt.check();
     const more = hasWork(topology, flow);
     if (!more) {
-      scope.reportIncompleteJoins();
-      this.record({
-        op: 'stop',
-        status: flow.requests.size > 0 ? 'IDLE_WITH_PENDING_REQUESTS' : 'IDLE',
-      });
+      checkRest(scope);
+      this.record(restOf(flow));
     }
     return andThen(this.save(), () => more);
   }

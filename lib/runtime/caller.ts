@@ -1,6 +1,5 @@
 import { checkCount, checkFlag, checkId, checkKeys, invalidOption } from '../errors/options';
-import { quote } from '../errors/phrases';
-import { SuperstepError } from '../errors/superstep-error';
+import { interrupted } from '../errors/run-errors';
 import type { Runtime } from '../executors/workflow-context';
 import type { Listener } from './events';
 import { Halt } from './halt';
@@ -69,14 +68,4 @@ function onAbort(signal: AbortSignal, listener: () => void): () => void {
 
 function notify({ target }: Event): void {
   for (const listener of listenersOf.get(target as AbortSignal) ?? []) listener();
-}
-
-export function interrupted(by: string, cause?: unknown): SuperstepError {
-  const message = `The run was interrupted by ${by}. Nothing is lost: resume({ runId }) carries on.`;
-  return new SuperstepError('INTERRUPTED', message, { cause });
-}
-
-export function cancelled(runId: string): SuperstepError {
-  const message = `Run ${quote(runId)} was cancelled. It keeps its state and takes new input.`;
-  return new SuperstepError('CANCELLED', message, { runId });
 }

@@ -1,6 +1,7 @@
 import { checkKeys, invalidOption } from '../errors/options';
+import { interrupted } from '../errors/run-errors';
 import { hasCode } from '../errors/superstep-error';
-import { Caller, interrupted, type CallOptions } from './caller';
+import { Caller, type CallOptions } from './caller';
 import { EventStream } from './event-stream';
 import type { WorkflowEvent } from './events';
 import type { Host } from './host';
@@ -79,7 +80,7 @@ export function resumeOrReplay(
   return host.track(resumeRun(host, from, caller));
 }
 
-function isReplay(from: ResumeFrom | ReplayFrom): from is ReplayFrom {
+export function isReplay(from: ResumeFrom | ReplayFrom): from is ReplayFrom {
   const fields = Object(from) as Partial<ReplayFrom>;
   return fields.replayFrom !== undefined || ('replayFrom' in fields && !('runId' in fields));
 }

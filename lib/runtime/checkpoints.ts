@@ -1,6 +1,7 @@
 import { LogReader } from '../checkpoints/log-reader';
 import { LoggedRuns } from '../checkpoints/logged-runs';
 import { checkpointIdOf, parseCheckpointId, type LogRecord } from '../checkpoints/record';
+import type { RecordRange } from '../checkpoints/storage';
 import type { CheckpointKind } from '../engine/change';
 import type { Delivery, Message } from '../engine/flow';
 import { waitingJoins } from '../engine/joins';
@@ -65,19 +66,11 @@ export class Checkpoints {
 
   /** The run's own checkpoints, oldest first. */
   async list(runId: string, options: PageOptions = {}): Promise<CheckpointSummary[]> {
-    checkKeys('checkpoints.list', options, ['limit', 'cursor', 'newestFirst']);
-    checkCount('limit', options.limit);
-    checkFlag('newestFirst', options.newestFirst);
+    const range = rangeOf(runId, options);
     const { store } = this.#host;
     if (!(store instanceof LoggedRuns)) return store.peek(runId).then(() => []);
-    const { cursor, newestFirst } = options;
-    const seen = parseCheckpointId(cursor);
-    if (cursor !== undefined && seen?.runId !== runId) throw unknownCheckpoint(cursor);
     const log = store.logOf(runId);
-    const limit = Math.min(options.limit ?? Infinity, Number.MAX_SAFE_INTEGER);
-    const from = seen && !newestFirst ? seen.index + 1 : 0;
-    const to = seen && newestFirst ? seen.index - 1 : undefined;
-    const records = await log.checkpoints({ from, to, newestFirst, limit }, store.keepLast);
+    const records = await log.checkpoints(range, store.keepLast);
     if (records.length === 0) await log.head();
     return records.map((record) => summaryOf(runId, log.decode(record)));
   }
@@ -85,25 +78,47 @@ export class Checkpoints {
   async get(checkpointId: string): Promise<Checkpoint> {
     const { codec } = this.#host;
     const { runId, run, record, deliveries } = await loadCheckpoint(this.#host, checkpointId);
-    const { flow } = run;
-    return {
-      ...summaryOf(runId, record),
-      messages: flow.messages.map((message) => viewMessage(codec, message)),
-      state: readState(codec, flow.state),
-      pendingRequests: Array.from(flow.requests.values(), (one) => viewRequest(codec, one)),
-      joins: waitingJoins(topologyOf(run.shape), flow).map(({ target, arrived, missing }) => ({
-        targetId: target,
-        held: arrived.flatMap((sourceId) =>
-          flow.joins
-            .get(target)!
-            .get(sourceId)!
-            .map((value) => ({ sourceId, data: codec.decode(value) })),
-        ),
-        missing: [...missing],
-      })),
-      deliveries: deliveries.map(viewDelivery),
-    };
+    return viewCheckpoint(codec, summaryOf(runId, record), run, deliveries);
   }
+}
+
+/** The indexes that a page of checkpoints may hold. */
+export function rangeOf(runId: string, options: PageOptions): RecordRange {
+  checkKeys('checkpoints.list', options, ['limit', 'cursor', 'newestFirst']);
+  const { cursor, newestFirst, limit = Infinity } = options;
+  checkCount('limit', limit);
+  checkFlag('newestFirst', newestFirst);
+  const seen = parseCheckpointId(cursor);
+  if (cursor !== undefined && seen?.runId !== runId) throw unknownCheckpoint(cursor);
+  const from = seen && !newestFirst ? seen.index + 1 : 0;
+  const to = seen && newestFirst ? seen.index - 1 : undefined;
+  return { from, to, newestFirst, limit: Math.min(limit, Number.MAX_SAFE_INTEGER) };
+}
+
+export function viewCheckpoint(
+  codec: Codec,
+  summary: CheckpointSummary,
+  run: Run,
+  deliveries: readonly Delivery[],
+): Checkpoint {
+  const { flow } = run;
+  return {
+    ...summary,
+    messages: flow.messages.map((message) => viewMessage(codec, message)),
+    state: readState(codec, flow.state),
+    pendingRequests: Array.from(flow.requests.values(), (one) => viewRequest(codec, one)),
+    joins: waitingJoins(topologyOf(run.shape), flow).map(({ target, arrived, missing }) => ({
+      targetId: target,
+      held: arrived.flatMap((sourceId) =>
+        flow.joins
+          .get(target)!
+          .get(sourceId)!
+          .map((value) => ({ sourceId, data: codec.decode(value) })),
+      ),
+      missing: [...missing],
+    })),
+    deliveries: deliveries.map(viewDelivery),
+  };
 }
 
 /** The run as it was at a checkpoint. */
@@ -130,7 +145,10 @@ export async function loadCheckpoint(
   }
 }
 
-function summaryOf(runId: string, { index, at, checkpoint }: LogRecord): CheckpointSummary {
+export function summaryOf(
+  runId: string,
+  { index, at, checkpoint }: Pick<LogRecord, 'index' | 'at' | 'checkpoint'>,
+): CheckpointSummary {
   const { previous } = checkpoint!;
   return {
     checkpointId: checkpointIdOf(runId, index),
@@ -151,7 +169,7 @@ function viewMessage(codec: Codec, message: Message): Checkpoint['messages'][num
   return { sourceId: INTERNAL_SOURCE_ID(node), targetId: node, requestId: id, data };
 }
 
-function unknownCheckpoint(id: unknown): SuperstepError {
+export function unknownCheckpoint(id: unknown): SuperstepError {
   return new SuperstepError(
     'UNKNOWN_CHECKPOINT',
     `This workflow has no checkpoint ${typeof id === 'string' ? quote(id) : 'by that id, which is not text'}. ` +

@@ -1,13 +1,9 @@
+import { answersFor, childIdOf } from '../engine/deliveries';
 import { hasWork } from '../engine/dispatch';
+import { checkRest } from '../engine/settle';
 import { andThen } from '../messages/maybe-async';
 import type { Attempt } from './attempt';
 import { runToRest } from './scheduler';
-import type { Task } from './task';
-
-/** A message starts a child of its own. An answer goes back to the child that asked. */
-export function childIdOf(task: Task): string {
-  return task.answers?.[0]!.request.child ?? task.localId;
-}
 
 /** Runs a sub-workflow to rest. A retry or a resume finds it where its saved progress left it. */
 export async function runChild(attempt: Attempt): Promise<void> {
@@ -22,22 +18,17 @@ export async function runChild(attempt: Attempt): Promise<void> {
   const { flow, topology, session } = scope;
   if (isNew)
     scope.record({ op: 'input', to: scope.plan.start.id, value: input, handler: task.parsedBy });
-  const answers = (task.answers ?? []).filter(({ request }) => flow.requests.has(request.id));
-  if (answers.length > 0) {
-    scope.record({
-      op: 'answer',
-      answers: answers.map(({ request, value }) => [request.id, value]),
-    });
-  }
+  const answers = answersFor(flow, task);
+  if (answers.length > 0) scope.record({ op: 'answer', answers });
   const boundary = () => {
     if (hasWork(topology, flow)) return andThen(session.save(), () => true);
     // The last superstep is saved together with its warnings and the parent's delivery.
-    scope.reportIncompleteJoins();
+    checkRest(scope);
     return false;
   };
   try {
     if (hasWork(topology, flow)) await runToRest(scope, boundary);
-    else if (scope.failsOnIncompleteJoins) scope.reportIncompleteJoins();
+    else checkRest(scope, true);
   } catch (error) {
     if (error === session.draining) attempt.isDrained = true;
     throw error;

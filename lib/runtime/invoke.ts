@@ -1,3 +1,4 @@
+import { report } from '../engine/settle';
 import { kindOf, quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
 import type { MessageHandler } from '../executors/handler-table';
@@ -62,5 +63,5 @@ function refuse({ scope, node, delivery }: Task, received: string, reason: strin
   const fault = { code: 'UNDELIVERABLE_MESSAGE', message, executorId: node.id } as const;
   // A map cannot go on without an element, strict or not.
   if (delivery.slot) throw scope.failure(fault);
-  scope.report([fault]);
+  report(scope, [fault]);
 }

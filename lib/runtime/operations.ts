@@ -1,11 +1,12 @@
 import { isOver, isResting } from '../engine/run';
+import { cancelled, interrupted, runBusy } from '../errors/run-errors';
 import { hasCode, type SuperstepError } from '../errors/superstep-error';
 import { Call } from './call';
-import { Caller, cancelled, interrupted, type CallOptions } from './caller';
+import { Caller, type CallOptions } from './caller';
 import { now } from './event-loop';
 import { Halt } from './halt';
 import type { Host } from './host';
-import { carryOn, runBusy, withRun } from './resume';
+import { carryOn, withRun } from './resume';
 import { storeCancel } from './stopping';
 import { Tracker } from './tracker';
 

@@ -1,14 +1,13 @@
-import { runTaken } from '../checkpoints/log-journal';
 import type { Mail } from '../checkpoints/record';
 import type { Change } from '../engine/change';
 import { hasWork } from '../engine/dispatch';
 import { isOver, isResting, type Run } from '../engine/run';
 import { topologyOf } from '../engine/topology';
-import { quote } from '../errors/phrases';
+import { interrupted, runBusy, runTaken, runUnfinished } from '../errors/run-errors';
 import { SuperstepError } from '../errors/superstep-error';
 import { admitInput, checkResumable, takeResponses, type Responses } from './admission';
 import { Call } from './call';
-import { interrupted, type Caller } from './caller';
+import { type Caller } from './caller';
 import type { Host } from './host';
 import { Reply } from './reply';
 import { RunResult } from './run-result';
@@ -122,26 +121,11 @@ function outcomeOf({ codec }: Host, runId: string, run: Run): RunResult {
   throw errorOf(run, runId);
 }
 
-export function runBusy(
-  runId: string,
-  fix = 'Wait for it, or pass { takeOver: true } if its process died',
-): SuperstepError {
-  return new SuperstepError('RUN_BUSY', `Run ${quote(runId)} is held by another call. ${fix}.`, {
-    runId,
-  });
-}
-
 /** Whether its inbox holds a cancel, or answers that came too late. */
 function isToBeCancelled(run: Run, unread: readonly Mail[]): boolean {
   return unread.length > 0 && (isOver(run) || unread.some(({ kind }) => kind === 'cancel'));
 }
 
 function checkTakesInput(runId: string, run: Run, unread: readonly Mail[]): void {
-  if (unread.length === 0 && !hasWork(topologyOf(run.shape), run.flow)) return;
-  throw new SuperstepError(
-    'RUN_UNFINISHED',
-    `Run ${quote(runId)} still has messages in flight, so it takes no new input. ` +
-      'Finish it with resume({ runId }), or drop them with runs.cancel.',
-    { runId },
-  );
+  if (unread.length > 0 || hasWork(topologyOf(run.shape), run.flow)) throw runUnfinished(runId);
 }

@@ -1,6 +1,7 @@
 import type { Route } from '../engine/dispatch';
 import type { Message } from '../engine/flow';
 import type { Fault } from '../engine/run';
+import { report } from '../engine/settle';
 import { kindOf, listSome, quote, quoteAll, reasonOf } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
 import { inTrialOrder, type EdgeGroup } from '../graph/edges';
@@ -52,7 +53,7 @@ export async function route(scope: Scope): Promise<Route[]> {
       faults.push(undeliverable(scope, source, message, value, refusers));
     }
   }
-  scope.report(faults);
+  report(scope, faults);
   return routes;
 }
 

@@ -1,10 +1,11 @@
+import { childIdOf, isCollected } from '../engine/deliveries';
 import type { Effects } from '../engine/flow';
 import { quote, reasonOf } from '../errors/phrases';
 import { hasCode, SuperstepError } from '../errors/superstep-error';
 import type { RetryOptions } from '../executors/node-options';
 import { isAsync, type MaybeAsync } from '../messages/maybe-async';
 import { Attempt } from './attempt';
-import { childIdOf, runChild } from './children';
+import { runChild } from './children';
 import { msSince, now } from './event-loop';
 import { Halt } from './halt';
 import { intercepted } from './interceptors';
@@ -16,13 +17,19 @@ const LONGEST_BACKOFF_MS = 60_000;
 /** No further attempt can mend these. */
 const LASTING = ['NOT_SERIALIZABLE', 'UNDELIVERABLE_MESSAGE', 'MAX_ITERATIONS'] as const;
 
+/** For a driver that counts and spaces the attempts itself. */
+export interface Pacing {
+  readonly firstAttempt: number;
+  wait(ms: number): Promise<void>;
+}
+
 /** Tries a delivery as often as its node allows, and gives the effects of the attempt that worked. */
-export async function runDelivery(task: Task): Promise<Effects> {
+export async function runDelivery(task: Task, pacing?: Pacing): Promise<Effects> {
   const { scope, node } = task;
   const { session } = scope;
   const { retry, timeoutMs } = node.options;
   const started = now();
-  for (let number = 1; ; number++) {
+  for (let number = pacing?.firstAttempt ?? 1; ; number++) {
     scope.halt.check();
     if (session.observed) task.announce('executor_invoked', number, task.message());
     const attempt = new Attempt(task, number, timeoutMs ? new Halt() : scope.halt);
@@ -50,12 +57,11 @@ export async function runDelivery(task: Task): Promise<Effects> {
       if (retry && number < retry.attempts && (await isWorthRetrying(task, retry, thrown))) {
         const delayMs = backoff(retry, number);
         task.announce('executor_retrying', number, data, { delayMs });
-        await scope.halt.sleep(delayMs);
+        await (pacing ? pacing.wait(delayMs) : scope.halt.sleep(delayMs));
         continue;
       }
       task.announce('executor_failed', number, data);
-      const { slot } = task.delivery;
-      if (!slot || !scope.flow.batches.get(slot[0])!.collect) throw error;
+      if (!isCollected(scope.flow, task.delivery)) throw error;
       return timed({ ms: 0, error: data, child: node.child && childIdOf(task) }, started, number);
     }
   }

@@ -1,4 +1,4 @@
-import type { RunSummary } from '../checkpoints/storage';
+import type { RunQuery, RunSummary } from '../checkpoints/storage';
 import { RUN_STATUSES, type RunStatus } from '../executors/run-status';
 import {
   checkCount,
@@ -20,6 +20,8 @@ import { cancelRun, deleteRun, recoverRuns, shutDown, watchRun, type Recovery } 
 import type { ResumeFrom } from './resume';
 import { RunResult } from './run-result';
 import type { ReplayFrom } from './start';
+
+export type ListOptions = PageOptions & { readonly status?: RunStatus };
 
 /** `workflow.runs`: runs by id, from any process that shares the store. */
 export class Runs<Input = unknown, Output = unknown> {
@@ -52,17 +54,8 @@ export class Runs<Input = unknown, Output = unknown> {
   }
 
   /** In order of id, which for generated ids is the order of creation. */
-  async list(options: PageOptions & { readonly status?: RunStatus } = {}): Promise<RunSummary[]> {
-    checkKeys('runs.list', options, ['status', 'limit', 'cursor', 'newestFirst']);
-    const { status, limit = Infinity, cursor: after, newestFirst } = options;
-    checkCount('limit', limit);
-    checkId('cursor', after);
-    checkFlag('newestFirst', newestFirst);
-    if (status !== undefined && !RUN_STATUSES.includes(status)) {
-      throw invalidOption('status', `one of ${RUN_STATUSES.join(', ')}`, status);
-    }
-    const query = { status, after, newestFirst, limit: Math.min(limit, Number.MAX_SAFE_INTEGER) };
-    return this.#host.store.list(query);
+  async list(options: ListOptions = {}): Promise<RunSummary[]> {
+    return this.#host.store.list(queryOf(options));
   }
 
   /** The committed events past `after`, until the run stops or rests. Leaving stops nothing. */
@@ -70,13 +63,7 @@ export class Runs<Input = unknown, Output = unknown> {
     runId: string,
     options: { readonly after?: number } = {},
   ): EventStream<WorkflowEvent<Output>> {
-    return streamed({}, (caller) => {
-      checkKeys('runs.watch', options, ['after']);
-      const { after = 0 } = options;
-      if (!Number.isInteger(after) || after < 0)
-        throw invalidOption('after', "an event's seq", after);
-      return watchRun(this.#host, runId, after, caller);
-    });
+    return streamed({}, (caller) => watchRun(this.#host, runId, afterOf(options), caller));
   }
 
   /** Drops the run's messages, joins and requests. Resolves once that is stored. */
@@ -107,4 +94,23 @@ export class Runs<Input = unknown, Output = unknown> {
     this.#host.shutdowns++;
     return shutDown(this.#host, graceMs);
   }
+}
+
+export function queryOf(options: ListOptions): RunQuery {
+  checkKeys('runs.list', options, ['status', 'limit', 'cursor', 'newestFirst']);
+  const { status, limit = Infinity, cursor: after, newestFirst } = options;
+  checkCount('limit', limit);
+  checkId('cursor', after);
+  checkFlag('newestFirst', newestFirst);
+  if (status !== undefined && !RUN_STATUSES.includes(status)) {
+    throw invalidOption('status', `one of ${RUN_STATUSES.join(', ')}`, status);
+  }
+  return { status, after, newestFirst, limit: Math.min(limit, Number.MAX_SAFE_INTEGER) };
+}
+
+export function afterOf(options: { readonly after?: number }): number {
+  checkKeys('runs.watch', options, ['after']);
+  const { after = 0 } = options;
+  if (!Number.isInteger(after) || after < 0) throw invalidOption('after', "an event's seq", after);
+  return after;
 }

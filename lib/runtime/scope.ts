@@ -1,7 +1,7 @@
 import type { Change, FlowChange } from '../engine/change';
 import type { Flow } from '../engine/flow';
-import { incompleteJoins } from '../engine/joins';
 import type { Fault } from '../engine/run';
+import type { Stage } from '../engine/settle';
 import type { Topology } from '../engine/topology';
 import { SuperstepError } from '../errors/superstep-error';
 import type { Interceptor } from '../executors/interceptor';
@@ -36,7 +36,8 @@ export interface Session {
 const sessionOf = new WeakMap<object, Session>();
 
 /** One graph at work within a call: the top level, or a child. */
-export class Scope {
+export class Scope implements Stage {
+  readonly strict: boolean;
   readonly interceptors: readonly Interceptor[];
   /** Until its first commit, what it works on may have been routed by an older program. */
   hasCommitted = false;
@@ -51,11 +52,12 @@ export class Scope {
     /** The ids of the children, and of their nodes, that lead here. */
     readonly childIds?: readonly string[],
     readonly path?: readonly string[],
-    /** For a child, the parent's delivery that runs it. */
-    readonly parent?: Task,
+    /** For a child: what it inherits from the delivery that runs it. */
+    readonly outer?: { readonly interceptors: readonly Interceptor[]; readonly origin: string },
   ) {
-    this.interceptors = parent
-      ? [...new Set([...parent.scope.interceptors, ...plan.interceptors])]
+    this.strict = plan.strict;
+    this.interceptors = outer
+      ? [...new Set([...outer.interceptors, ...plan.interceptors])]
       : plan.interceptors;
   }
 
@@ -70,7 +72,7 @@ export class Scope {
       node.child!.maxIterations,
       [...(this.childIds ?? []), childId],
       Object.freeze([...(this.path ?? []), node.id]),
-      task,
+      { interceptors: this.interceptors, origin: task.origin },
     );
   }
 
@@ -80,21 +82,8 @@ export class Scope {
     this.session.record(this.childIds ? { ...change, in: this.childIds } : change);
   }
 
-  /** Fails a strict run with the first fault. Otherwise they are warnings. */
-  report(faults: readonly Fault[], isFatal = this.plan.strict): void {
-    for (const fault of faults) {
-      if (isFatal) throw this.failure(fault);
-      this.record({ op: 'warn', fault });
-    }
-  }
-
-  /** A state graph's join holds no data, so one that never fires loses none. */
-  get failsOnIncompleteJoins(): boolean {
-    return this.plan.strict && !this.plan.stateRules;
-  }
-
-  reportIncompleteJoins(): void {
-    this.report(incompleteJoins(this.topology, this.flow), this.failsOnIncompleteJoins);
+  concurrencyOf(node: string): number {
+    return this.plan.nodes.get(node)!.options.concurrency ?? 1;
   }
 
   failure({ code, message, executorId }: Fault, cause?: unknown): SuperstepError {

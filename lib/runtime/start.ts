@@ -1,7 +1,7 @@
-import { runExists } from '../checkpoints/log-journal';
 import type { Change } from '../engine/change';
 import { newRun, type Run } from '../engine/run';
 import { kindOf, quote, reasonOf } from '../errors/phrases';
+import { runExists } from '../errors/run-errors';
 import { SuperstepError } from '../errors/superstep-error';
 import { isPlainObject } from '../messages/object-kind';
 import {
@@ -10,6 +10,7 @@ import {
   checkResumable,
   takeResponses,
   type Responses,
+  type Typed,
 } from './admission';
 import { Call } from './call';
 import type { Caller } from './caller';
@@ -64,7 +65,7 @@ async function create(
   }
 }
 
-function takeState({ codec }: Host, state: unknown): [string, unknown?][] {
+export function takeState({ codec }: Typed, state: unknown): [string, unknown?][] {
   try {
     if (!isPlainObject(state)) throw new TypeError(`it is ${kindOf(state)}, not an object.`);
     return Object.entries(state).map(([key, value]) =>

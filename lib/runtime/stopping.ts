@@ -1,10 +1,11 @@
 import type { Journal } from '../checkpoints/run-store';
-import type { Change, Fact } from '../engine/change';
-import { isOver, isResting, type Fault, type Run } from '../engine/run';
+import type { Fact } from '../engine/change';
+import { isOver, isResting, type Run } from '../engine/run';
+import { stopOf } from '../engine/settle';
 import { reasonOf } from '../errors/phrases';
+import { cancelled } from '../errors/run-errors';
 import { hasCode, SuperstepError } from '../errors/superstep-error';
 import type { Call } from './call';
-import { cancelled } from './caller';
 
 /** Stores why a call stopped, and gives the error for its caller: none if the run rests after all. */
 export async function storeStop(call: Call, thrown: unknown): Promise<SuperstepError | undefined> {
@@ -19,7 +20,7 @@ export async function storeStop(call: Call, thrown: unknown): Promise<SuperstepE
     if (error.code === 'RUN_BUSY') return error;
     if (error.code === 'CANCELLED') await storeCancel(journal, runId);
     else {
-      journal.record(stopFor(error, error === call.draining));
+      journal.record(stopOf(error, error === call.draining));
       await journal.save();
     }
     return error;
@@ -33,7 +34,7 @@ export async function storeStop(call: Call, thrown: unknown): Promise<SuperstepE
 export async function storeCancel(journal: Journal, runId: string): Promise<void> {
   const { unread, posted } = await journal.inbox();
   if (unread.length > 0) journal.record({ op: 'inbox', read: posted });
-  if (!isOver(journal.run)) journal.record(stopFor(cancelled(runId)));
+  if (!isOver(journal.run)) journal.record(stopOf(cancelled(runId)));
   await journal.save();
 }
 
@@ -49,7 +50,7 @@ async function storeStorageFailure(call: Call, error: SuperstepError): Promise<v
     const fresh = await call.host.store.acquire(call.runId, false);
     if (fresh?.run.status === 'IN_PROGRESS') {
       fresh.onSaved = (saved) => call.publish(saved);
-      fresh.record(stopFor(error));
+      fresh.record(stopOf(error));
       return await fresh.save();
     }
   } catch {
@@ -57,19 +58,10 @@ async function storeStorageFailure(call: Call, error: SuperstepError): Promise<v
   }
   const { savedSeq: seq } = call.journal;
   const facts: Fact[] = [
-    { type: 'failed', seq, fault: faultOf(error) },
+    { type: 'failed', seq, fault: error },
     { type: 'status', seq, status: 'FAILED' },
   ];
   call.publish({ facts, index: 0, at: Date.now() });
-}
-
-function stopFor(error: SuperstepError, due = false): Change {
-  const status = error.code === 'INTERRUPTED' || error.code === 'CANCELLED' ? error.code : 'FAILED';
-  return { op: 'stop', status, fault: faultOf(error), due: due || undefined };
-}
-
-function faultOf({ code, message, executorId, path }: SuperstepError): Fault {
-  return { code, message, executorId, path };
 }
 
 function asSuperstepError(thrown: unknown): SuperstepError {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
+import { answersOf, originOf, parserOf, type Place } from '../engine/deliveries';
 import { deliveryId, type Answer, type Delivery, type Message, type Value } from '../engine/flow';
-import type { Write } from '../engine/state';
+import type { PendingWrites } from '../engine/lanes';
 import { INTERNAL_SOURCE_ID } from '../executors/executor';
 import type { PlanNode } from '../graph/plan';
 import type { LiveEvent } from './events';
@@ -8,26 +9,21 @@ import type { Scope } from './scope';
 
 type DeliveryEvent = Extract<LiveEvent, { deliveryId: string }>;
 
-/** What a node wrote earlier in this superstep. */
-export interface PendingWrites {
-  state: Map<string, Write> | undefined;
-  local: Map<string, Write> | undefined;
-}
-
 /** One delivery as the runtime sees it, across all its attempts. */
-export class Task {
-  private readonly tick: number;
+export class Task implements Place {
+  readonly node: PlanNode;
+  readonly tick: number;
   private cachedId: string | undefined;
-  private readonly messages: readonly Message[];
+  readonly messages: readonly Message[];
   readonly iteration: number;
 
   constructor(
     readonly scope: Scope,
-    readonly node: PlanNode,
     readonly delivery: Delivery,
     readonly index: number,
     readonly earlier: PendingWrites,
   ) {
+    this.node = scope.plan.nodes.get(delivery.dispatch.to)!;
     this.messages = scope.flow.superstep!.messages;
     this.iteration = scope.flow.iteration + 1;
     this.tick = scope.flow.tick;
@@ -51,29 +47,16 @@ export class Task {
     return createHash('sha256').update(parts).digest('hex').slice(0, 32);
   }
 
-  /** Names the message as it was sent: the same for every node that gets it, in a child too. */
   get origin(): string {
-    const { dispatch, slot } = this.delivery;
-    const { session, childIds, parent } = this.scope;
-    if (parent && 'message' in dispatch && this.messages[dispatch.message]!.kind === 'input') {
-      return parent.origin;
-    }
-    const sent = 'message' in dispatch ? [this.tick, dispatch.message, slot] : this.localId;
-    return JSON.stringify([session.identity, childIds, sent]);
+    return originOf(this, this.scope.childIds, this.scope.outer?.origin);
   }
 
   get answers(): readonly Answer[] | undefined {
-    const { dispatch } = this.delivery;
-    return 'answers' in dispatch
-      ? dispatch.answers.map((at) => this.messages[at] as Answer)
-      : undefined;
+    return answersOf(this);
   }
 
-  /** For a run's input, the handler that parsed it when it came in. */
   get parsedBy(): string | undefined {
-    const { dispatch } = this.delivery;
-    const isInput = 'handler' in dispatch && this.messages[dispatch.message]!.kind === 'input';
-    return isInput ? dispatch.handler : undefined;
+    return parserOf(this);
   }
 
   get sourceIds(): string[] {

@@ -47,6 +47,11 @@ export class Workflow<Input = unknown, Output = unknown> {
     ) as EventStream<WorkflowEvent<Output>>;
   }
 
+  /** @internal For a driver of its own, such as Temporal's. */
+  static planOf(workflow: Workflow<never>): Plan {
+    return workflow.#host.plan;
+  }
+
   /** Starts a run, and resolves when it rests: finished, or waiting for answers. */
   run(input: Input, options: CallOptions = {}): Promise<RunResult<Output>> {
     return awaited(options, (caller) => start(this.#host, input, caller)) as Promise<

@@ -1,0 +1,78 @@
+import { listSome, quote, quoteAll } from './phrases';
+import { SuperstepError } from './superstep-error';
+
+export function runExists(runId: string): SuperstepError {
+  return new SuperstepError(
+    'RUN_EXISTS',
+    `Run ${quote(runId)} exists already. Continue it with resume({ runId }), or choose another id.`,
+    { runId },
+  );
+}
+
+export function runTaken(runId: string): SuperstepError {
+  return new SuperstepError(
+    'RUN_BUSY',
+    `Run ${quote(runId)} was taken over by another call, which carries it on from what was saved.`,
+    { runId },
+  );
+}
+
+export function unknownRun(runId: unknown): SuperstepError {
+  const known = typeof runId === 'string';
+  return new SuperstepError(
+    'UNKNOWN_RUN',
+    `This workflow has no run ${known ? quote(runId) : 'by that id, which is not text'}. Check the ` +
+      "id, the workflow's name and the store. Without a store, a finished run is forgotten.",
+    { runId: known ? runId : undefined },
+  );
+}
+
+export function runBusy(
+  runId: string,
+  fix = 'Wait for it, or pass { takeOver: true } if its process died',
+): SuperstepError {
+  return new SuperstepError('RUN_BUSY', `Run ${quote(runId)} is held by another call. ${fix}.`, {
+    runId,
+  });
+}
+
+export function runUnfinished(runId: string): SuperstepError {
+  return new SuperstepError(
+    'RUN_UNFINISHED',
+    `Run ${quote(runId)} still has messages in flight, so it takes no new input. ` +
+      'Finish it with resume({ runId }), or drop them with runs.cancel.',
+    { runId },
+  );
+}
+
+export function interrupted(by: string, cause?: unknown): SuperstepError {
+  const message = `The run was interrupted by ${by}. Nothing is lost: resume({ runId }) carries on.`;
+  return new SuperstepError('INTERRUPTED', message, { cause });
+}
+
+export function cancelled(runId: string): SuperstepError {
+  const message = `Run ${quote(runId)} was cancelled. It keeps its state and takes new input.`;
+  return new SuperstepError('CANCELLED', message, { runId });
+}
+
+export function unknownRequests(
+  runId: string,
+  ids: readonly string[],
+  open: Iterable<string>,
+): SuperstepError {
+  return new SuperstepError(
+    'UNKNOWN_REQUEST',
+    `Run ${quote(runId)} has no open request ${quoteAll(ids)}; it may have been answered. ` +
+      `It waits for ${quoteAll(open) || 'none'}.`,
+    { runId },
+  );
+}
+
+export function graphChanged(runId: string, changes: readonly string[]): SuperstepError {
+  return new SuperstepError(
+    'GRAPH_CHANGED',
+    `The graph has changed since run ${quote(runId)} began: ${listSome(changes, '; ')}. ` +
+      'Finish the run on its own graph, and give the new graph a new name.',
+    { runId },
+  );
+}
