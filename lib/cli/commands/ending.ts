@@ -1,0 +1,61 @@
+import type { RunStatus } from '../../index';
+import { EXIT } from '../lifetime';
+import type { Target } from '../loading/target';
+import type { Args } from '../options';
+import { report } from '../terminal/report';
+import { tell } from '../terminal/screen';
+import { requestLines, shapeOf } from '../terminal/wording';
+import { canAsk } from './json-option';
+import { nextCommand } from './next-command';
+
+/** Where a command has left its run. Without `runId`, it began none. */
+export interface Ending {
+  runId?: string;
+  status?: RunStatus;
+  error?: unknown;
+  hasSecrets?: boolean;
+}
+
+const EXITS: Partial<Record<RunStatus, number>> = {
+  IDLE: EXIT.done,
+  IDLE_WITH_PENDING_REQUESTS: EXIT.waiting,
+};
+
+/** Says how the run stands and how to go on, and gives the exit code. */
+export async function conclude(target: Target, args: Args, ending: Ending): Promise<number> {
+  const { runId, status = 'INTERRUPTED', error, hasSecrets } = ending;
+  if (runId === undefined) {
+    tell('Nothing was started.');
+    return EXIT.misuse;
+  }
+  const resume = ['cyan', nextCommand(args, 'resume', runId)] as const;
+  if (status === 'IDLE') {
+    if (!args.json) tell(['green', '✓ Done']);
+  } else if (status === 'CANCELLED') {
+    tell(['red', '✗ Cancelled']);
+  } else if (status === 'IDLE_WITH_PENDING_REQUESTS') {
+    if (!args.json) await listRequests(target, args, runId);
+  } else if (status === 'FAILED') {
+    report(error);
+    tell('What finished is saved. To try the rest again:');
+    tell('  ', resume);
+  } else {
+    tell(['yellow', '■ Interrupted'], '  Nothing is lost. To carry on:');
+    tell('  ', resume);
+  }
+  if (hasSecrets && status !== 'IDLE' && status !== 'CANCELLED') {
+    tell('The platformContext is not stored. Give it again with --runtime-file.');
+  }
+  return EXITS[status] ?? EXIT.failed;
+}
+
+async function listRequests({ workflow }: Target, args: Args, runId: string): Promise<void> {
+  const requests = (await workflow.runs.get(runId)).getPendingRequests();
+  for (const request of requests) {
+    const shape = shapeOf(await workflow.responseSchema(request));
+    // At a terminal, the person has just read it.
+    if (!canAsk(args)) for (const line of [[], ...requestLines(request)]) tell(...line);
+    tell(['yellow', '■ Waiting'], `  To answer with ${shape}:`);
+    tell('  ', ['cyan', nextCommand(args, 'answer', runId, request.requestId)]);
+  }
+}

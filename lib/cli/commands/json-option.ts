@@ -1,0 +1,60 @@
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { reasonOf } from '../../errors/phrases';
+import { SuperstepError } from '../../index';
+import { misuse, type Args } from '../options';
+
+type Name = 'input' | 'response' | 'state' | 'runtime';
+
+/** The value of `--name` or `--name-file`, if either is given. */
+export async function jsonOption(args: Args, name: Name): Promise<unknown> {
+  const text = name === 'runtime' ? undefined : args[name];
+  const path = args[`${name}-file`];
+  if (path === undefined) return text === undefined ? undefined : parseJson(name, text);
+  if (text !== undefined) throw misuse(`Give --${name} or --${name}-file, not both.`);
+  return parseJson(name, await readText(name, path));
+}
+
+/** The same, or else what is piped in. Gives nothing only if a person can be asked instead. */
+export async function requiredJson(args: Args, name: 'input' | 'response'): Promise<unknown> {
+  const given = await jsonOption(args, name);
+  if (given !== undefined || canAsk(args)) return given;
+  const piped = process.stdin.isTTY ? '' : await readText(name, '-');
+  if (piped.trim() !== '') return parseJson(name, piped);
+  throw misuse(`Give the ${name} as JSON: with --${name}, with --${name}-file or on stdin.`);
+}
+
+export function canAsk({ json }: Args): boolean {
+  return !json && process.stdin.isTTY && process.stderr.isTTY;
+}
+
+async function readText(name: Name, path: string): Promise<string> {
+  const bytes = await (path === '-' ? buffer(process.stdin) : readFile(path)).catch((error) => {
+    throw misuse(`The ${name} cannot be read: ${reasonOf(error)}.`);
+  });
+  // Windows PowerShell saves UTF-16. The decoder drops the byte order mark of either encoding.
+  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw refused(name, 'is not UTF-8. Save it in that encoding.');
+  }
+}
+
+function parseJson(name: Name, text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's own message quotes the text around the fault, which may be a secret.
+    const position = /at position (\d+)/.exec(reasonOf(error))?.[1];
+    const lines = text.slice(0, Number(position)).split('\n');
+    const place = position ? ` at line ${lines.length}, column ${lines.at(-1)!.length + 1}` : '';
+    const hint = /^\s*[{["]/.test(text) ? '' : ` Text needs double quotes, as in '"hello"'.`;
+    throw refused(name, `is not JSON${place}.${hint}`);
+  }
+}
+
+function refused(name: Name, problem: string): SuperstepError {
+  const code = name === 'response' ? 'INVALID_RESPONSE' : 'INVALID_INPUT';
+  return new SuperstepError(code, `The ${name} ${problem}`);
+}

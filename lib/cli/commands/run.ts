@@ -1,0 +1,27 @@
+import { Project } from '../loading/project';
+import type { Command } from '../options';
+import { CALL_OPTIONS, Conductor } from './conductor';
+import { requiredJson } from './json-option';
+
+export const run: Command = {
+  name: 'run',
+  summary: 'Start a run, and follow it',
+  details:
+    'Without --input or --input-file, the input is read from stdin, or asked for at a terminal.\n' +
+    'Outputs go to stdout and progress to stderr. At a terminal, requests become prompts.',
+  options: ['input', 'input-file', 'run-id', ...CALL_OPTIONS],
+  perform: (args) =>
+    Project.use(args, async ({ target }) => {
+      const given = await requiredJson(args, 'input');
+      return Conductor.conduct(target, args, (conductor) => {
+        const start = async (value: unknown) => {
+          const input = await conductor.prepare(value);
+          await conductor.follow((options) =>
+            target.workflow.runStream(input, { ...options, runId: args['run-id'] }),
+          );
+        };
+        if (given !== undefined) return start(given);
+        return conductor.fillIn('input', target.inputSchema(), start);
+      });
+    }),
+};

@@ -1,0 +1,123 @@
+import { parseCheckpointId } from '../../checkpoints/record';
+import { quote, quoteAll } from '../../errors/phrases';
+import { SuperstepError, type PendingRequest, type ReplayFrom } from '../../index';
+import { EXIT } from '../lifetime';
+import { Project } from '../loading/project';
+import type { Target } from '../loading/target';
+import { misuse, type Args, type Command } from '../options';
+import { print } from '../terminal/screen';
+import { printJson, STATUSES } from '../terminal/wording';
+import { CALL_OPTIONS, Conductor } from './conductor';
+import { jsonOption, requiredJson } from './json-option';
+
+/** Makes a command of an action on the run that its first operand names. */
+export function onRun(action: (target: Target, runId: string, args: Args) => Promise<number>) {
+  return (args: Args) => {
+    const runId = args.operands[0]!;
+    return Project.use(args, async (project) => action(await project.ownerOf(runId), runId, args));
+  };
+}
+
+export const answer: Command = {
+  name: 'runs answer',
+  operands: ['<run>', '[request]'],
+  summary: 'Answer a request, and follow the run',
+  details:
+    'The request may be left out if only one is open. Without --response or --response-file,\n' +
+    'the answer is read from stdin, or asked for at a terminal.',
+  options: ['response', 'response-file', ...CALL_OPTIONS],
+  perform: onRun(async (target, runId, args) => {
+    const open = (await target.workflow.runs.get(runId)).getPendingRequests();
+    const request = pickRequest(open, args.operands[1]);
+    const response = await requiredJson(args, 'response');
+    return Conductor.conduct(target, args, (conductor) =>
+      response === undefined
+        ? conductor.ask(runId, request)
+        : conductor.answer(runId, request.requestId, response),
+    );
+  }),
+};
+
+function pickRequest(open: PendingRequest[], id: string | undefined): PendingRequest {
+  const matching = open.filter(({ requestId }) => id === undefined || requestId === id);
+  if (matching.length === 1) return matching[0]!;
+  const ids = quoteAll(open.map(({ requestId }) => requestId));
+  if (matching.length > 1) throw misuse(`Several requests are open. Name one of ${ids}.`);
+  const message = ids
+    ? `The run has no open request ${quote(id!)}. It waits for ${ids}.`
+    : 'The run waits for no answer.';
+  throw new SuperstepError('UNKNOWN_REQUEST', message);
+}
+
+export const resume: Command = {
+  name: 'runs resume',
+  operands: ['<run>'],
+  summary: 'Carry a run on from where it stopped',
+  details: 'A run at rest also takes new input.',
+  options: ['input', 'input-file', 'take-over', ...CALL_OPTIONS],
+  perform: onRun(async (target, runId, args) => {
+    const given = await jsonOption(args, 'input');
+    return Conductor.conduct(target, args, async (conductor) => {
+      const input = given === undefined ? undefined : await conductor.prepare(given);
+      await conductor.follow((options) => target.workflow.resumeStream({ runId, input }, options));
+    });
+  }),
+};
+
+export const replay: Command = {
+  name: 'runs replay',
+  operands: ['<checkpoint>'],
+  summary: 'Start a new run from a checkpoint',
+  details: '"runs show" lists the checkpoints of a run. That run stays as it is.',
+  options: ['state', 'state-file', 'run-id', ...CALL_OPTIONS],
+  async perform(args) {
+    const replayFrom = args.operands[0]!;
+    const source = parseCheckpointId(replayFrom);
+    if (!source) {
+      const message = `${quote(replayFrom)} is not the id of a checkpoint.`;
+      throw new SuperstepError('UNKNOWN_CHECKPOINT', message);
+    }
+    const state = (await jsonOption(args, 'state')) as ReplayFrom['state'];
+    return Project.use(args, async (project) => {
+      const target = await project.ownerOf(source.runId);
+      return Conductor.conduct(target, args, (conductor) =>
+        conductor.follow((options) =>
+          target.workflow.resumeStream(
+            { replayFrom, state },
+            { ...options, runId: args['run-id'] },
+          ),
+        ),
+      );
+    });
+  },
+};
+
+export const cancel: Command = {
+  name: 'runs cancel',
+  operands: ['<run>'],
+  summary: "Drop a run's messages and requests",
+  details: 'It keeps its state and its checkpoints. A run at work in another process stops.',
+  options: ['workflow', 'store', 'json'],
+  perform: onRun(async ({ workflow: { runs } }, runId, { json }) => {
+    await runs.cancel(runId);
+    // A run that was done stays so.
+    const { status } = await runs.get(runId);
+    if (json) printJson({ runId, status });
+    else print(`Run ${runId} is `, STATUSES[status], '.');
+    return EXIT.done;
+  }),
+};
+
+export const remove: Command = {
+  name: 'runs delete',
+  operands: ['<run>'],
+  summary: 'Remove a run and its checkpoints',
+  details: 'A run at work must be cancelled first.',
+  options: ['workflow', 'store', 'json'],
+  perform: onRun(async ({ workflow }, runId, { json }) => {
+    await workflow.runs.delete(runId);
+    if (json) printJson({ runId, deleted: true });
+    else print(`Run ${runId} is deleted.`);
+    return EXIT.done;
+  }),
+};

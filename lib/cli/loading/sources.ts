@@ -1,0 +1,62 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
+import { Compiler, type Format } from './compiler';
+
+export function isTypeScript(file: string): boolean {
+  return /\.([cm]?ts|tsx)$/.test(file);
+}
+
+/** So that the file and the command share one copy of each class. */
+export function isOwnPackage(specifier: string): boolean {
+  return /^superstep(\/|$)/.test(specifier);
+}
+
+/** By Node's rule for JavaScript: the extension, or else the nearest package.json. */
+export function formatOf(file: string): Format {
+  if (file.endsWith('.mts')) return 'module';
+  if (file.endsWith('.cts')) return 'commonjs';
+  for (let folder = dirname(file); ; folder = dirname(folder)) {
+    const manifest = join(folder, 'package.json');
+    if (existsSync(manifest)) {
+      const text = new TextDecoder().decode(readFileSync(manifest));
+      return (JSON.parse(text) as { type?: string }).type === 'module' ? 'module' : 'commonjs';
+    }
+    if (folder === dirname(folder)) return 'commonjs';
+  }
+}
+
+/** What `require` and `import` each need to know of the user's files. */
+export class Sources {
+  #compiler: Compiler | undefined;
+  readonly #seen = new Set<string>();
+
+  constructor(
+    private readonly entry: string,
+    private readonly format: Format,
+    private readonly onFile: (file: string) => void,
+  ) {}
+
+  /** Made at first use, since JavaScript needs none. */
+  get compiler(): Compiler {
+    return (this.#compiler ??= new Compiler(this.entry, this.format, (file) => this.note(file)));
+  }
+
+  /** The file that an import in a TypeScript file means, unless Node's own rules apply. */
+  locate(specifier: string, parent: string): string | undefined {
+    if (isBuiltin(specifier)) return undefined;
+    if (isTypeScript(parent)) return this.compiler.resolve(specifier, parent);
+    // Noted before Node looks, since the file may be yet to be written.
+    const path = resolve(dirname(parent), specifier);
+    if (specifier.startsWith('.') && !existsSync(path)) {
+      for (const file of [path, `${path}.js`]) this.note(file);
+    }
+    return undefined;
+  }
+
+  note(file: string): void {
+    if (/[\\/]node_modules[\\/]/.test(file) || this.#seen.has(file)) return;
+    this.#seen.add(file);
+    this.onFile(file);
+  }
+}

@@ -1,0 +1,34 @@
+import type { CheckpointStorage, Runtime, Workflow } from '../../index';
+import type { PreparedWorkflow } from '../../server/served';
+import type { StateWorkflow, WorkflowInput } from '../../state-graph';
+
+/** A workflow as the commands see it: with a name and a store, whatever the file exported. */
+export interface Target extends PreparedWorkflow {
+  readonly name: string;
+  readonly workflow: Workflow;
+  prepareRun(input: unknown): Promise<{ input: unknown; runtime: Runtime }>;
+  outputOf(yielded: unknown, runId: string, runtime: Runtime): Promise<unknown>;
+}
+
+export function workflowTarget(given: Workflow, name: string, storage: CheckpointStorage): Target {
+  const workflow = given.isDurable ? given : given.storedIn(storage, name);
+  return {
+    name,
+    workflow,
+    inputSchema: () => workflow.inputSchema(),
+    prepareRun: async (input) => ({ input, runtime: {} }),
+    outputOf: async (yielded) => yielded,
+  };
+}
+
+export function stateWorkflowTarget(owner: StateWorkflow, fallback: CheckpointStorage): Target {
+  const { name, storage = fallback } = owner.settings;
+  return {
+    name,
+    workflow: owner.workflowOn(storage) as Workflow,
+    inputSchema: () => owner.inputSchema(),
+    prepareRun: (input) => owner.prepareRun(input as WorkflowInput),
+    outputOf: (state, runId, runtime) =>
+      owner.outputOf(state as never, { runId, runtime, storage }),
+  };
+}

@@ -1,0 +1,67 @@
+import { invalidOption } from '../errors/options';
+import { SuperstepError } from '../index';
+import { DEFAULT_STORE } from './loading/project';
+
+export const TOKEN_VARIABLE = 'SUPERSTEP_TOKEN';
+
+/** One with a `value` takes text, and the others are flags. */
+export const OPTIONS = {
+  workflow: { short: 'w', value: 'name', help: 'Which of the workflows in the file' },
+  store: { value: 'dir', help: `For workflows without a store (default: ${DEFAULT_STORE})` },
+  input: { short: 'i', value: 'json', help: 'The input' },
+  'input-file': { value: 'path', help: 'The input from a JSON file, or - for stdin' },
+  response: { short: 'r', value: 'json', help: 'The answer' },
+  'response-file': { value: 'path', help: 'The answer from a JSON file, or - for stdin' },
+  state: { value: 'json', help: 'Keys to set in the state' },
+  'state-file': { value: 'path', help: 'The same from a JSON file, or - for stdin' },
+  'runtime-file': { value: 'path', help: 'A JSON object for ctx.runtime, which is never stored' },
+  'run-id': { value: 'id', help: 'The id of the new run' },
+  'max-iterations': { value: 'n', help: "Replaces the workflow's limit of supersteps" },
+  'take-over': { help: 'Take the run from the process that holds it' },
+  status: { value: 'status', help: 'running, waiting, done, failed, interrupted or cancelled' },
+  limit: { value: 'n', help: 'How many to list (default: 20)' },
+  format: { value: 'name', help: 'mermaid (default), dot or json' },
+  port: { short: 'p', value: 'n', help: '0 takes any free one (default: 4747)' },
+  host: { value: 'address', help: 'Beyond loopback it needs a token (default: 127.0.0.1)' },
+  token: { value: 'text', help: `Guards the API. ${TOKEN_VARIABLE} keeps it out of ps` },
+  json: { help: 'Print lines of JSON, and never prompt' },
+  help: { short: 'h', help: 'Show this help' },
+} as const satisfies Record<string, Option>;
+
+export interface Option {
+  readonly short?: string;
+  readonly value?: string;
+  readonly help: string;
+}
+
+export type OptionName = keyof typeof OPTIONS;
+
+/** A command line, parsed. */
+export type Args = { readonly file: string; readonly operands: readonly string[] } & {
+  readonly [Name in OptionName]?: (typeof OPTIONS)[Name] extends { value: string }
+    ? string
+    : boolean;
+};
+
+export interface Command {
+  /** One word or two. */
+  readonly name: string;
+  /** What follows `<file>`: `<required>` or `[optional]`. */
+  readonly operands?: readonly string[];
+  readonly summary: string;
+  readonly details?: string;
+  readonly options: readonly OptionName[];
+  /** Gives the exit code. */
+  perform(args: Args): Promise<number>;
+}
+
+export function misuse(message: string): SuperstepError {
+  return new SuperstepError('INVALID_OPTION', message);
+}
+
+export function countOf(args: Args, name: 'port' | 'limit' | 'max-iterations', least = 1) {
+  const text = args[name];
+  if (text === undefined) return undefined;
+  if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+  throw invalidOption(`--${name}`, `a whole number of ${least} or more`, text);
+}

@@ -1,0 +1,34 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { prompt, type Line } from './screen';
+
+/** The person pressed Ctrl-D or Ctrl-C at a question. */
+export class NoReply extends Error {}
+
+/** Reads from the start, so that a line typed before a question is dropped and approves nothing. */
+export class Keyboard {
+  // The terminal keeps its own line editing, and Ctrl-C stays a plain SIGINT.
+  private readonly lines = createInterface({ input: process.stdin, terminal: false });
+  private readonly ended = new AbortController();
+
+  constructor(signal: AbortSignal) {
+    this.lines.once('close', () => this.ended.abort());
+    signal.addEventListener('abort', () => this.close());
+  }
+
+  async ask(...question: Line): Promise<string> {
+    try {
+      const [reply] = await prompt(
+        question,
+        once(this.lines, 'line', { signal: this.ended.signal }),
+      );
+      return reply as string;
+    } catch {
+      throw new NoReply();
+    }
+  }
+
+  close(): void {
+    this.lines.close();
+  }
+}

@@ -1,0 +1,85 @@
+import type { WorkflowEvent } from '../../index';
+import { toReadableJson } from '../../messages/readable-json';
+import { clearStatus, columns, showStatus, tell, type Line, type Span } from './screen';
+import { duration, nodeName } from './wording';
+
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const FRAME_MS = 80;
+const MARGIN = ' '.repeat(5);
+
+/** Draws one call: a line for each thing that has happened, above one for what is under way. */
+export class Progress {
+  /** From delivery to node. */
+  private readonly working = new Map<string, string>();
+  private readonly written = new Map<string, string>();
+  private readonly timer = setInterval(() => this.drawStatus(), FRAME_MS);
+  private frame = 0;
+  /** The superstep's number, until a line has shown it. */
+  private step = '';
+
+  show(event: WorkflowEvent): void {
+    switch (event.type) {
+      case 'superstep_started':
+        if (!event.path) this.step = String(event.iteration);
+        return;
+      case 'executor_invoked':
+        return void this.working.set(event.deliveryId, nodeName(event));
+      case 'agent_update': {
+        const text = (this.written.get(event.deliveryId) ?? '') + event.data.text;
+        return void this.written.set(event.deliveryId, text.slice(-columns()));
+      }
+      case 'executor_completed':
+        return this.end(event, ['green', '✓'], duration(event.durationMs));
+      case 'executor_failed':
+        return this.end(event, ['red', '✗'], event.data.message);
+      case 'executor_retrying':
+        this.written.delete(event.deliveryId);
+        return this.line(['yellow', '↻'], nodeName(event), event.data.message);
+      case 'tool_call':
+        return this.line(['cyan', '→'], event.data.call.name, event.data.result.content);
+      case 'agent_response':
+        return this.line(['cyan', '“'], event.data.authorName, event.data.text);
+      case 'custom':
+      case 'intermediate': {
+        const text = typeof event.data === 'string' ? event.data : toReadableJson(event.data);
+        return this.line(['dim', '·'], nodeName(event), text);
+      }
+      case 'warning':
+        return tell(MARGIN, ['yellow', `! ${event.data.code}`], `  ${event.data.message}`);
+    }
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    clearStatus();
+  }
+
+  private end(event: { deliveryId: string; executorId: string }, mark: Span, detail: string) {
+    this.working.delete(event.deliveryId);
+    this.written.delete(event.deliveryId);
+    this.line(mark, nodeName(event), detail);
+  }
+
+  private line(mark: Span, name: string, detail: string): void {
+    const room = roomBeside(name);
+    const text = oneLine(detail);
+    const shown = text.length > room ? `${text.slice(0, room - 1)}…` : text;
+    tell(...this.layOut(mark, name, shown));
+    this.step = '';
+  }
+
+  private drawStatus(): void {
+    if (this.working.size === 0) return clearStatus();
+    const names = [...new Set(this.working.values())].join(', ');
+    const [text = ''] = this.written.values();
+    const spinner = SPINNER.charAt(this.frame++ % SPINNER.length);
+    showStatus(...this.layOut(['cyan', spinner], names, oneLine(text).slice(-roomBeside(names))));
+  }
+
+  private layOut(mark: Span, name: string, detail: string): Line {
+    return [['dim', `${this.step.padStart(3)}  `], mark, ` ${name}  `, ['dim', detail]];
+  }
+}
+
+const oneLine = (text: string) => text.replace(/\s+/g, ' ').trim();
+const roomBeside = (name: string) => Math.max(20, columns() - MARGIN.length - name.length - 5);
