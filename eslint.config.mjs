@@ -16,7 +16,7 @@ const layers = [
   ['modules', 'patterns', 'testing'],
   ['integrations'],
   ['state-graph', 'server'],
-  ['cli'],
+  ['cli', 'inspector'],
 ];
 const firstRowOnPublicApi = layers.findIndex((row) => row.includes('modules'));
 
@@ -37,12 +37,22 @@ function forbiddenImports(folder, row) {
   return patterns;
 }
 
+const inspectorImports = [
+  { regex: '^(\\.\\./)+cli(/|$)', message: 'The inspector knows only the HTTP API.' },
+  {
+    regex: `^(\\.\\./)+(index|${layers.flat().join('|')})(/|$)`,
+    allowTypeImports: true,
+    message: 'The inspector may import only types from the rest of lib/.',
+  },
+  { regex: '^(?!\\.|preact(/|$)|@dagrejs/dagre$)', message: 'The page has only Preact and dagre.' },
+];
+
 export default defineConfig(
   { ignores: ['dist', 'coverage', '**/node_modules', '.superstep'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   {
-    files: ['lib/**/*.ts', 'samples/**/*.ts'],
+    files: ['lib/**/*.{ts,tsx}', 'samples/**/*.ts'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     // `async` without `await` is how a synchronous method of an async port rejects, not throws.
@@ -66,6 +76,14 @@ export default defineConfig(
       rules: { 'no-restricted-imports': ['error', { patterns: forbiddenImports(folder, row) }] },
     })),
   ),
+  {
+    // The inspector runs in a browser. Its types come from Node code, but nothing else may.
+    files: ['lib/inspector/**/*.{ts,tsx}'],
+    rules: {
+      'no-restricted-imports': ['error', { patterns: inspectorImports }],
+      'no-restricted-globals': ['error', 'Buffer', 'process', 'require', 'setImmediate'],
+    },
+  },
   {
     files: ['lib/engine/**/*.ts'],
     rules: {

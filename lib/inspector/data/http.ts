@@ -1,0 +1,64 @@
+import type { ErrorCode, ValidationIssue } from '../../index';
+import type { ProblemDetails } from '../../server/api';
+import { preference } from './preferences';
+import { Store } from './store';
+
+const BASE = `${location.pathname.replace(/\/$/, '')}/api/workflows`;
+
+export const token = preference('sessionStorage', `superstep.token:${BASE}`);
+
+export const connection = new Store<'online' | 'offline' | 'locked'>('online');
+
+/** Rises whenever what is on screen may be out of date. */
+export const revision = new Store(0);
+export const refresh = () => revision.set(revision.value + 1);
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly code?: ErrorCode,
+    readonly issues: readonly ValidationIssue[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export function toApiError(thrown: unknown): ApiError {
+  return thrown instanceof ApiError ? thrown : new ApiError('The server does not answer.');
+}
+
+interface Options {
+  readonly method?: 'POST' | 'DELETE';
+  readonly body?: object;
+  readonly headers?: Record<string, string>;
+  readonly signal?: AbortSignal;
+}
+
+/** Rejects unless the server says yes, and keeps `connection` up to date. */
+export async function send(path: string, options: Options = {}): Promise<Response> {
+  const { method, body, signal } = options;
+  const bearer = token.get();
+  const headers = {
+    ...options.headers,
+    ...(body && { 'content-type': 'application/json' }),
+    ...(bearer && { authorization: `Bearer ${bearer}` }),
+  };
+  let response: Response;
+  try {
+    const url = location.origin + BASE + path;
+    response = await fetch(url, { method, headers, signal, body: JSON.stringify(body) });
+  } catch (error) {
+    if (!signal?.aborted) connection.set('offline');
+    throw toApiError(error);
+  }
+  // A slow refusal of the last token says nothing about this one.
+  if (bearer === token.get()) {
+    const wasOffline = connection.value === 'offline';
+    connection.set(response.status === 401 ? 'locked' : 'online');
+    if (wasOffline) refresh();
+  }
+  if (response.ok) return response;
+  const problem = (await response.json().catch(() => ({}))) as Partial<ProblemDetails>;
+  const message = problem.detail ?? `The server answered with status ${response.status}.`;
+  throw new ApiError(message, problem.code, problem.issues);
+}

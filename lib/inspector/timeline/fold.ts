@@ -1,0 +1,157 @@
+import type { DeliverySummary, WorkflowEvent } from '../../index';
+import { allRows, type Entry, type Note, type Row, type Step } from './entries';
+
+type EventOf<Type> = Extract<WorkflowEvent, { type: Type }>;
+
+/** Groups events by superstep and node, oldest first. Live events add detail, but none is needed. */
+export function fold(events: readonly WorkflowEvent[]): Entry[] {
+  const folding = new Folding();
+  for (const event of events) folding.take(event);
+  return folding.entries;
+}
+
+class Folding {
+  readonly entries: Entry[] = [];
+  private step: Step | undefined;
+  private seq = 0;
+  /** Rows whose figures so far come from live events, which the committed ones replace. */
+  private readonly guessed = new Set<Row>();
+
+  take(event: WorkflowEvent): void {
+    const mark = { key: `mark ${'seq' in event ? event.seq : ''}`, timestamp: event.timestamp };
+    switch (event.type) {
+      case 'superstep_started':
+        this.stepOf(event);
+        break;
+      case 'superstep_completed':
+        this.complete(event);
+        break;
+      case 'checkpoint_saved': {
+        const { kind, checkpointId } = event;
+        if (kind === 'superstep') {
+          this.stepOf(event).checkpointId = checkpointId;
+          break;
+        }
+        // A replay repeats the open requests before its first checkpoint, in no superstep.
+        if (kind === 'replay' && this.step) this.entries.pop();
+        this.close('stopped');
+        this.entries.push({ ...mark, kind, checkpointId });
+        break;
+      }
+      case 'status':
+        this.close('stopped');
+        if (event.status === 'FAILED' || (event.status === 'IN_PROGRESS' && !this.isStopped)) break;
+        this.entries.push({ ...mark, kind: 'status', status: event.status });
+        break;
+      case 'failed':
+        if (event.executorId !== undefined) this.rowOf(event, event.executorId).state = 'failed';
+        this.entries.push({ ...mark, kind: 'failed', problem: event.data });
+        break;
+      case 'warning':
+        this.entries.push({ ...mark, kind: 'warning', problem: event.data });
+        break;
+      case 'executor_completed':
+        this.finish(this.rowOf(event, event.executorId), event);
+        break;
+      case 'started':
+      case 'agent_response':
+        break;
+      default:
+        this.note(this.rowOf(event, event.executorId), event);
+    }
+    if ('seq' in event) this.seq = event.seq;
+  }
+
+  /** Only after a stop is it news that a run works. */
+  private get isStopped(): boolean {
+    const last = this.entries.at(-1);
+    if (last?.kind === 'status') return last.status === 'INTERRUPTED';
+    return last?.kind === 'failed' || last?.kind === 'step';
+  }
+
+  private stepOf(event: WorkflowEvent): Step {
+    if (!this.step) {
+      const { timestamp } = event;
+      const key = `step ${this.seq}`;
+      this.step = { kind: 'step', key, timestamp, state: 'running', rows: new Map() };
+      this.entries.push(this.step);
+    }
+    // A sub-workflow counts supersteps of its own.
+    if (!event.path && 'iteration' in event) this.step.iteration ??= event.iteration;
+    return this.step;
+  }
+
+  private rowOf(event: WorkflowEvent, executorId: string): Row {
+    let parent: Step | Row = this.stepOf(event);
+    const path = [...(event.path ?? []), executorId];
+    for (const [depth, id] of path.entries()) {
+      if (!parent.rows.has(id)) parent.rows.set(id, newRow(path.slice(0, depth + 1)));
+      parent = parent.rows.get(id)!;
+    }
+    return parent as Row;
+  }
+
+  private note(row: Row, event: Note): void {
+    if (event.type === 'model_call') {
+      row.tokens += event.data.usage.totalTokens;
+      const { id } = event.data.message;
+      row.notes = row.notes.filter(
+        (one) => one.type !== 'agent_update' || one.data.messageId !== id,
+      );
+    } else if (event.type === 'executor_retrying') {
+      // The next attempt streams its reply from the start.
+      const { deliveryId } = event;
+      row.notes = row.notes.filter(
+        (one) => one.type !== 'agent_update' || one.deliveryId !== deliveryId,
+      );
+      row.state = 'retrying';
+    } else if (event.type === 'executor_failed') {
+      row.working.delete(event.deliveryId);
+      row.state = 'failed';
+    } else if ('deliveryId' in event) {
+      row.working.add(event.deliveryId);
+      if (row.state !== 'failed') row.state = 'running';
+    }
+    if (event.type !== 'executor_invoked' || event.attempt === 1) row.notes.push(event);
+  }
+
+  private finish(row: Row, event: EventOf<'executor_completed'>): void {
+    row.working.delete(event.deliveryId);
+    if (row.working.size === 0 && row.state !== 'failed') row.state = 'done';
+    if (row.deliveries > 0 && !this.guessed.has(row)) return;
+    this.guessed.add(row);
+    count(row, { durationMs: event.durationMs, attempts: event.attempt });
+  }
+
+  private complete(event: EventOf<'superstep_completed'>): void {
+    this.stepOf(event);
+    for (const delivery of event.deliveries) {
+      const row = this.rowOf(event, delivery.executorId);
+      if (this.guessed.delete(row))
+        Object.assign(row, { deliveries: 0, retries: 0, durationMs: 0 });
+      count(row, delivery);
+      if (row.working.size === 0) row.state = 'done';
+    }
+    if (!event.path) this.close('done');
+  }
+
+  private close(state: 'done' | 'stopped'): void {
+    if (!this.step) return;
+    this.step.state = state;
+    for (const row of allRows(this.step)) {
+      if (row.state === 'running' || row.state === 'retrying') row.state = state;
+    }
+    this.step = undefined;
+  }
+}
+
+function newRow(path: readonly string[]): Row {
+  const counts = { deliveries: 0, retries: 0, tokens: 0 };
+  return { path, rows: new Map(), notes: [], working: new Set(), state: 'running', ...counts };
+}
+
+function count(row: Row, { durationMs, attempts }: Omit<DeliverySummary, 'executorId'>): void {
+  row.deliveries++;
+  row.retries += attempts - 1;
+  row.durationMs = Math.max(row.durationMs ?? 0, durationMs);
+}

@@ -1,0 +1,106 @@
+import type { ComponentChildren } from 'preact';
+import { counted, duration, number } from '../ui/format';
+import { ProblemBox } from '../ui/notices';
+import { Text, Value } from '../ui/value';
+import type { Note } from './entries';
+
+const TITLES = {
+  executor_invoked: 'Received',
+  custom: 'Emitted',
+  request_info: 'Asked',
+  output: 'Output',
+  intermediate: 'Intermediate output',
+};
+
+interface Props {
+  readonly title: ComponentChildren;
+  readonly facts?: string;
+  readonly children: ComponentChildren;
+}
+
+export function Titled({ title, facts, children }: Props) {
+  return (
+    <div class="note">
+      <div class="note-title">
+        <strong>{title}</strong>
+        {facts && <span>{facts}</span>}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+export function NoteView({ note }: { note: Note }) {
+  switch (note.type) {
+    case 'agent_update':
+      return (
+        <Titled title="Writing">
+          <span class="text streaming">{note.data.text}</span>
+        </Titled>
+      );
+    case 'model_call': {
+      const { message, usage, model, finishReason } = note.data;
+      const tokens = `${number(usage.inputTokens)} in, ${number(usage.outputTokens)} out`;
+      const facts = [
+        model,
+        tokens,
+        duration(note.durationMs),
+        finishReason !== 'stop' && finishReason,
+      ];
+      return (
+        <Titled title="Model" facts={facts.filter(Boolean).join(' · ')}>
+          {message.content && <Text of={message.content} />}
+          {!!message.toolCalls?.length && (
+            <span class="muted">
+              {counted(message.toolCalls.length, 'tool call')}:{' '}
+              {message.toolCalls.map(({ name }) => name).join(', ')}
+            </span>
+          )}
+        </Titled>
+      );
+    }
+    case 'tool_call': {
+      const { call, result } = note.data;
+      return (
+        <Titled
+          title={
+            <>
+              Tool <code>{call.name}</code>
+            </>
+          }
+          facts={duration(note.durationMs)}
+        >
+          <Value of={call.input} />
+          {result.isError ? (
+            <ProblemBox problem={{ message: result.content }} />
+          ) : (
+            <div class="result">
+              <Text of={result.content} />
+            </div>
+          )}
+        </Titled>
+      );
+    }
+    case 'executor_retrying':
+      return (
+        <Titled
+          title={`Attempt ${note.attempt} failed`}
+          facts={`next after ${duration(note.delayMs)}`}
+        >
+          <ProblemBox problem={{ message: note.data.message }} tone="waiting" />
+        </Titled>
+      );
+    case 'executor_failed':
+      return (
+        <Titled title={`Attempt ${note.attempt} failed`}>
+          <ProblemBox problem={note.data} />
+        </Titled>
+      );
+    default:
+      return (
+        <Titled title={TITLES[note.type]}>
+          <Value of={note.data} />
+        </Titled>
+      );
+  }
+}

@@ -1,0 +1,104 @@
+import { keyOf } from '../diagram/links';
+import { hrefOf, type Route } from '../route';
+import { Disclosure } from '../ui/disclosure';
+import { counted, duration, number } from '../ui/format';
+import { Icon } from '../ui/icon';
+import { Some } from '../ui/some';
+import { NODE_LOOKS, StatusIcon } from '../ui/status';
+import { Time } from '../ui/time';
+import { allRows, type Row, type Step } from './entries';
+import { NoteView } from './notes';
+import { StoredMessages } from './stored-messages';
+
+/** A row with one of these starts open. */
+const TELLING = new Set(['agent_update', 'model_call', 'executor_retrying', 'output']);
+
+interface Props {
+  readonly step: Step;
+  readonly route: Route;
+  /** The duration that fills a bar. */
+  readonly longestMs: number;
+  readonly isRecent: boolean;
+}
+
+export function StepView(props: Props) {
+  const { step, route } = props;
+  const rows = allRows(step).filter(
+    ({ path }) => route.node === undefined || `${keyOf(path)}/`.startsWith(`${route.node}/`),
+  );
+  if (rows.length === 0 && route.node !== undefined) return null;
+  return (
+    <li class={`step ${step.state}`}>
+      <header>
+        <h3>Superstep {step.iteration !== undefined && number(step.iteration)}</h3>
+        <Time at={step.timestamp} />
+        <CheckpointLink route={route} checkpointId={step.checkpointId} />
+      </header>
+      <div class="rows">
+        {rows.length === 0 && (
+          <p class="muted">{step.state === 'running' ? 'Routing…' : 'Nothing was delivered.'}</p>
+        )}
+        <Some of={rows}>{(row) => <RowView key={keyOf(row.path)} {...props} row={row} />}</Some>
+      </div>
+    </li>
+  );
+}
+
+export function CheckpointLink({ route, checkpointId }: { route: Route; checkpointId?: string }) {
+  if (checkpointId === undefined) return null;
+  const label = 'Go to this checkpoint';
+  return (
+    <a
+      class="button quiet square"
+      href={hrefOf({ ...route, tab: 'checkpoints', checkpointId })}
+      aria-label={label}
+      title={label}
+    >
+      <Icon name="replay" />
+    </a>
+  );
+}
+
+function RowView({ row, step, route, longestMs, isRecent }: Props & { row: Row }) {
+  const { path, notes, deliveries, retries, tokens, durationMs } = row;
+  const { checkpointId } = step;
+  const isStored = checkpointId !== undefined && path.length === 1;
+  const summary = (
+    <>
+      <StatusIcon look={NODE_LOOKS[row.state]} />
+      <span class="name mono">
+        {path.length > 1 && <span class="muted">{path.slice(0, -1).join(' › ')} › </span>}
+        {path.at(-1)}
+      </span>
+      {deliveries > 1 && <span class="tag">{number(deliveries)}×</span>}
+      {retries > 0 && <span class="tag waiting">{counted(retries, 'retry', 'retries')}</span>}
+      {tokens > 0 && <span class="tag">{counted(tokens, 'token')}</span>}
+      {durationMs !== undefined && (
+        <span class="timing" title={deliveries > 1 ? 'The longest delivery' : undefined}>
+          <span class="bar">
+            <span style={{ width: `${(100 * durationMs) / longestMs}%` }} />
+          </span>
+          {duration(durationMs)}
+        </span>
+      )}
+    </>
+  );
+  return (
+    <Disclosure
+      class="row"
+      summary={summary}
+      isOpen={isRecent && notes.some(({ type }) => TELLING.has(type))}
+    >
+      <Some of={notes}>{(note) => <NoteView note={note} />}</Some>
+      {isStored && (
+        <StoredMessages
+          workflow={route.workflow!}
+          checkpointId={checkpointId}
+          where={({ sourceId }) => sourceId === path[0]}
+          isAlone={notes.length === 0}
+        />
+      )}
+      {!isStored && notes.length === 0 && <p class="muted">Nothing more is stored about this.</p>}
+    </Disclosure>
+  );
+}

@@ -1,0 +1,41 @@
+import type { Checkpoint } from '../../index';
+import { workflowApi } from '../data/api';
+import { useQuery } from '../data/use-query';
+import { Some } from '../ui/some';
+import { Value } from '../ui/value';
+import { Titled } from './notes';
+
+type Message = Checkpoint['messages'][number];
+
+interface Props {
+  readonly workflow: string;
+  readonly checkpointId: string;
+  readonly where: (message: Message) => boolean;
+  /** With nothing beside it, it says so if there are none. */
+  readonly isAlone?: boolean;
+}
+
+/** Events hold no messages. Each is in the checkpoint that follows its sending. */
+export function StoredMessages({ workflow, checkpointId, where, isAlone }: Props) {
+  const { data, error } = useQuery([workflow, checkpointId], () =>
+    workflowApi(workflow).checkpoint(checkpointId),
+  );
+  const messages = data?.messages.filter(where) ?? [];
+  if (messages.length === 0 && isAlone) {
+    return <p class="muted">{data ? 'No message was sent.' : (error?.message ?? 'Loading…')}</p>;
+  }
+  return (
+    <Some of={messages}>
+      {(message) => (
+        <Titled title={kindOf(message)} facts={message.targetId && `to ${message.targetId}`}>
+          <Value of={message.data} />
+        </Titled>
+      )}
+    </Some>
+  );
+}
+
+export function kindOf({ requestId, sourceId, targetId }: Message): 'Answer' | 'Input' | 'Sent' {
+  if (requestId !== undefined) return 'Answer';
+  return sourceId === `internal:${targetId}` ? 'Input' : 'Sent';
+}

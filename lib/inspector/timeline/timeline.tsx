@@ -1,0 +1,113 @@
+import { useAction } from '../data/use-action';
+import { hrefOf, type Route } from '../route';
+import { Disclosure } from '../ui/disclosure';
+import { Icon } from '../ui/icon';
+import { Empty, ProblemBox, Refusal } from '../ui/notices';
+import { RUN_LOOKS, type Look } from '../ui/status';
+import { Time } from '../ui/time';
+import { allRows, stepsOf, type Entry, type Mark } from './entries';
+import { CheckpointLink, StepView } from './step-view';
+import { kindOf, StoredMessages } from './stored-messages';
+
+const RECENT_STEPS = 3;
+
+const MARKS: Record<Exclude<Mark['kind'], 'status'>, Look> = {
+  entry: { label: 'Input', icon: 'input', tone: 'plain' },
+  responses: { label: 'Answered', icon: 'ask', tone: 'plain' },
+  replay: { label: 'Replayed from a checkpoint', icon: 'replay', tone: 'plain' },
+  warning: { label: 'Warning', icon: 'alert', tone: 'waiting' },
+  failed: RUN_LOOKS.FAILED,
+};
+const RESUMED: Look = { label: 'Resumed', icon: 'next', tone: 'plain' };
+
+interface Props {
+  readonly entries: readonly Entry[];
+  readonly route: Route;
+  readonly loadEarlier?: () => Promise<void>;
+}
+
+/** Newest first, so that what happens now needs no scrolling. */
+export function Timeline({ entries, route, loadEarlier }: Props) {
+  const { run, isBusy, error } = useAction();
+  const steps = stepsOf(entries);
+  const recent = steps.slice(-RECENT_STEPS);
+  const longestMs = steps
+    .flatMap(allRows)
+    .reduce((most, row) => Math.max(most, row.durationMs ?? 0), 1);
+  if (entries.length === 0) return <Empty icon="clock" title="Nothing has happened yet" />;
+  return (
+    <>
+      {route.node !== undefined && (
+        <p class="muted">
+          Only the chosen node is shown.{' '}
+          <a class="link" href={hrefOf({ ...route, node: undefined })}>
+            Show all
+          </a>
+        </p>
+      )}
+      <ol class="timeline" aria-label="Timeline">
+        {entries
+          .toReversed()
+          .map((entry) =>
+            entry.kind === 'step' ? (
+              <StepView
+                key={entry.key}
+                step={entry}
+                route={route}
+                longestMs={longestMs}
+                isRecent={recent.includes(entry)}
+              />
+            ) : (
+              <MarkView key={entry.key} mark={entry} route={route} />
+            ),
+          )}
+      </ol>
+      <Refusal problem={error} />
+      {loadEarlier && (
+        <button type="button" class="button" aria-busy={isBusy} onClick={() => run(loadEarlier)}>
+          Show earlier
+        </button>
+      )}
+    </>
+  );
+}
+
+function lookOf(mark: Mark): Look {
+  if (mark.kind !== 'status') return MARKS[mark.kind];
+  return mark.status === 'IN_PROGRESS' ? RESUMED : RUN_LOOKS[mark.status];
+}
+
+function MarkView({ mark, route }: { mark: Mark; route: Route }) {
+  const { label, icon, tone } = lookOf(mark);
+  const kind = mark.kind === 'entry' ? 'Input' : 'Answer';
+  return (
+    <li class={`mark ${tone}`}>
+      <Icon name={icon} />
+      <header>
+        <h3>{label}</h3>
+        <Time at={mark.timestamp} />
+        {'checkpointId' in mark && (
+          <CheckpointLink route={route} checkpointId={mark.checkpointId} />
+        )}
+      </header>
+      {'problem' in mark && (
+        <ProblemBox problem={mark.problem} tone={mark.kind === 'failed' ? 'bad' : 'waiting'} />
+      )}
+      {(mark.kind === 'entry' || mark.kind === 'responses') && (
+        <div class="rows">
+          <Disclosure
+            class="row"
+            summary={<span class="muted">Show the {kind.toLowerCase()}</span>}
+          >
+            <StoredMessages
+              workflow={route.workflow!}
+              checkpointId={mark.checkpointId}
+              where={(message) => kindOf(message) === kind}
+              isAlone
+            />
+          </Disclosure>
+        </div>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,153 @@
+import { useState } from 'preact/hooks';
+import type { Checkpoint } from '../../index';
+import { workflowApi, type RunApi } from '../data/api';
+import { ApiError } from '../data/http';
+import { useAction } from '../data/use-action';
+import type { Query } from '../data/use-query';
+import { Form } from '../forms/form';
+import { navigate } from '../navigation';
+import { hrefOf, withRun, type Route } from '../route';
+import { Titled } from '../timeline/notes';
+import { kindOf } from '../timeline/stored-messages';
+import { shortId } from '../ui/format';
+import { Icon } from '../ui/icon';
+import { Pending, Refusal } from '../ui/notices';
+import { Cards, Section } from '../ui/section';
+import { Time } from '../ui/time';
+import { Value } from '../ui/value';
+import { Changes } from './changes';
+import { diff, editsOf, isRecord } from './diff';
+import { Stepper, titleOf } from './stepper';
+import type { Visit } from './use-checkpoint';
+
+const EDIT_HINT =
+  'Keys that you leave alone keep their exact values. Those you change become plain JSON.';
+
+interface Props {
+  readonly api: RunApi;
+  readonly route: Route;
+  readonly visit: Query<Visit>;
+  readonly seq: number;
+}
+
+export function TimeTravel({ api, route, visit, seq }: Props) {
+  const { checkpoint, before } = visit.data ?? {};
+  if (!checkpoint) return <Pending {...visit} />;
+  const { checkpointId, state, messages, joins, pendingRequests } = checkpoint;
+  return (
+    <>
+      <Stepper api={api} route={route} current={checkpoint} seq={seq} />
+      <header class="heading">
+        <h2>{titleOf(checkpoint)}</h2>
+        <Time at={checkpoint.timestamp} />
+      </header>
+      {checkpoint.kind === 'replay' && (
+        <Source route={route} checkpointId={checkpoint.previousCheckpointId!} />
+      )}
+      <Replay key={checkpointId} route={route} checkpoint={checkpoint} />
+      {before && (
+        <Section title="Changes">
+          <Changes of={diff(before, state)} />
+        </Section>
+      )}
+      <Section title="State">
+        {Object.keys(state).length > 0 ? (
+          <div class="card">
+            <Value of={state} />
+          </div>
+        ) : (
+          <p class="muted">The state is empty.</p>
+        )}
+      </Section>
+      <Cards title="Messages in flight" of={messages}>
+        {(message) => (
+          <Titled
+            title={kindOf(message) === 'Sent' ? `From ${message.sourceId}` : kindOf(message)}
+            facts={message.targetId && `to ${message.targetId}`}
+          >
+            <Value of={message.data} />
+          </Titled>
+        )}
+      </Cards>
+      <Cards title="Joins" of={joins}>
+        {({ targetId, missing, held }) => (
+          <Titled title={`${targetId} waits for ${missing.join(', ')}`}>
+            <Value of={held.map(({ sourceId, data }) => ({ [sourceId]: data }))} />
+          </Titled>
+        )}
+      </Cards>
+      <Cards title="Open requests" of={pendingRequests}>
+        {({ executorId, data }) => (
+          <Titled title={`From ${executorId}`}>
+            <Value of={data} />
+          </Titled>
+        )}
+      </Cards>
+    </>
+  );
+}
+
+function Source({ route, checkpointId }: { route: Route; checkpointId: string }) {
+  const runId = checkpointId.replace(/:\d+$/, '');
+  const href = hrefOf({ ...withRun(route, runId), tab: 'checkpoints', checkpointId });
+  return (
+    <p class="muted">
+      Replayed from{' '}
+      <a class="link" href={href}>
+        a checkpoint of run {shortId(runId)}
+      </a>
+      .
+    </p>
+  );
+}
+
+function Replay({
+  route,
+  checkpoint: { checkpointId, state },
+}: {
+  route: Route;
+  checkpoint: Checkpoint;
+}) {
+  const [isEditing, setEditing] = useState(false);
+  const { run, isBusy, error } = useAction();
+  async function send(edited: unknown) {
+    if (!isRecord(edited)) throw new ApiError('The state must be an object.');
+    const { runId } = await workflowApi(route.workflow!).replay(
+      checkpointId,
+      editsOf(state, edited),
+    );
+    navigate(withRun(route, runId));
+  }
+  function edit() {
+    // A run that moves on must not take the editor away.
+    navigate({ ...route, checkpointId }, 'replaceState');
+    setEditing(!isEditing);
+  }
+  return (
+    <>
+      <div class="buttons">
+        <button
+          type="button"
+          class="button"
+          hidden={isEditing}
+          aria-busy={isBusy}
+          onClick={() => run(() => send(state))}
+        >
+          <Icon name="replay" />
+          Replay from here
+        </button>
+        <button type="button" class="button" aria-expanded={isEditing} onClick={edit}>
+          {isEditing ? 'Discard edits' : 'Edit state…'}
+        </button>
+      </div>
+      <Refusal problem={error} />
+      {isEditing && (
+        <Form
+          field={{ kind: 'json', initial: state, hint: EDIT_HINT }}
+          label="State"
+          choices={[{ label: 'Replay as a new run', icon: 'replay', send }]}
+        />
+      )}
+    </>
+  );
+}

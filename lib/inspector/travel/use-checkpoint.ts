@@ -1,0 +1,36 @@
+import type { Checkpoint } from '../../index';
+import { runApi, workflowApi } from '../data/api';
+import { useQuery, type Query } from '../data/use-query';
+
+export interface Visit {
+  /** Absent without a store. */
+  readonly checkpoint?: Checkpoint;
+  /** The state at the checkpoint before. Absent if `keepLast` has dropped that one. */
+  readonly before?: Checkpoint['state'];
+}
+
+interface Wanted {
+  readonly workflow: string;
+  readonly runId: string;
+  readonly checkpointId: string | undefined;
+  readonly withChanges: boolean;
+}
+
+/** Without an id, it asks the server for the latest. */
+export function useCheckpoint(wanted: Wanted): Query<Visit> {
+  const { workflow, runId, checkpointId, withChanges } = wanted;
+  const api = workflowApi(workflow);
+  async function load(): Promise<Visit> {
+    if (checkpointId === undefined && !withChanges) return {};
+    const latest = async () => (await runApi(workflow, runId).checkpoints({ limit: 1 })).items[0];
+    const id = checkpointId ?? (await latest())?.checkpointId;
+    if (id === undefined) return {};
+    const checkpoint = await api.checkpoint(id);
+    const { previousCheckpointId } = checkpoint;
+    if (!withChanges) return { checkpoint };
+    if (previousCheckpointId === undefined) return { checkpoint, before: {} };
+    const previous = await api.checkpoint(previousCheckpointId).catch(() => undefined);
+    return { checkpoint, before: previous?.state };
+  }
+  return useQuery([wanted], load, { keepsLast: true });
+}

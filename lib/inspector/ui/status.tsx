@@ -1,0 +1,50 @@
+import type { RunStatus } from '../../index';
+import type { NodeActivity } from '../diagram/activity';
+import { Icon, type IconName } from './icon';
+
+export type Tone = 'busy' | 'waiting' | 'good' | 'bad' | 'plain';
+
+/** Each has an icon and a word, so that none is told by colour alone. */
+export interface Look {
+  readonly label: string;
+  readonly icon: IconName;
+  readonly tone: Tone;
+}
+
+export const RUN_LOOKS: Record<RunStatus, Look> = {
+  IN_PROGRESS: { label: 'Running', icon: 'spinner', tone: 'busy' },
+  IDLE_WITH_PENDING_REQUESTS: { label: 'Waiting', icon: 'clock', tone: 'waiting' },
+  IDLE: { label: 'Done', icon: 'done', tone: 'good' },
+  FAILED: { label: 'Failed', icon: 'failed', tone: 'bad' },
+  INTERRUPTED: { label: 'Interrupted', icon: 'pause', tone: 'plain' },
+  CANCELLED: { label: 'Cancelled', icon: 'ban', tone: 'plain' },
+};
+
+export const NODE_LOOKS: Record<NodeActivity['state'], Look> = {
+  running: RUN_LOOKS.IN_PROGRESS,
+  retrying: { label: 'Retrying', icon: 'replay', tone: 'waiting' },
+  done: RUN_LOOKS.IDLE,
+  failed: RUN_LOOKS.FAILED,
+  stopped: { label: 'Stopped', icon: 'pause', tone: 'plain' },
+  asking: { label: 'Needs an answer', icon: 'ask', tone: 'waiting' },
+  joining: { label: 'Waits for', icon: 'clock', tone: 'waiting' },
+  next: { label: 'Next', icon: 'next', tone: 'busy' },
+};
+
+export function StatusIcon({ look }: { look: Look }) {
+  return (
+    <span class={`toned ${look.tone}`} role="img" aria-label={look.label} title={look.label}>
+      <Icon name={look.icon} />
+    </span>
+  );
+}
+
+export function StatusBadge({ status }: { status: RunStatus }) {
+  const { label, icon, tone } = RUN_LOOKS[status];
+  return (
+    <span class={`badge ${tone}`} role="status" aria-label="Status">
+      <Icon name={icon} />
+      {label}
+    </span>
+  );
+}

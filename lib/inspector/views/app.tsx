@@ -1,0 +1,72 @@
+import { useErrorBoundary, useLayoutEffect } from 'preact/hooks';
+import { listWorkflows } from '../data/api';
+import { connection } from '../data/http';
+import { useStore } from '../data/store';
+import { useInbox } from '../data/use-inbox';
+import { useQuery } from '../data/use-query';
+import { currentRoute, navigate } from '../navigation';
+import { shortId } from '../ui/format';
+import { Empty, Pending } from '../ui/notices';
+import { InboxView } from './inbox';
+import { SignIn } from './sign-in';
+import { TopBar } from './top-bar';
+import { WorkflowView } from './workflow-view';
+
+const focusHeading = () => document.querySelector<HTMLElement>('main h1')?.focus();
+
+export function App() {
+  const route = useStore(currentRoute);
+  const state = useStore(connection);
+  const listed = useQuery([], listWorkflows, { everyMs: 2000 });
+  const workflows = listed.data?.items;
+  const inbox = useInbox(workflows, !!route.isInbox);
+  const [fault, recover] = useErrorBoundary() as [Error | undefined, () => void];
+  const { isInbox, workflow, runId } = route;
+
+  useLayoutEffect(() => {
+    const first = workflows?.[0]?.name;
+    if (!isInbox && workflow === undefined && first) navigate({ workflow: first }, 'replaceState');
+    const place = isInbox ? ['Inbox'] : [runId && shortId(runId), workflow];
+    document.title = [...place, 'superstep'].filter(Boolean).join(' · ');
+    recover();
+  }, [route, workflows]);
+
+  function content() {
+    if (fault)
+      return (
+        <main>
+          <Empty icon="alert" title="This view could not be drawn">
+            {fault.message}
+          </Empty>
+        </main>
+      );
+    if (state === 'locked') return <SignIn />;
+    if (isInbox) return <InboxView inbox={{ ...inbox, error: listed.error ?? inbox.error }} />;
+    if (workflow !== undefined)
+      return <WorkflowView key={workflow} name={workflow} route={route} />;
+    return (
+      <main>
+        {workflows?.length === 0 ? (
+          <Empty icon="ring" title="This server has no workflows" />
+        ) : (
+          <Pending {...listed} />
+        )}
+      </main>
+    );
+  }
+
+  return (
+    <>
+      <button type="button" class="button skip" onClick={focusHeading}>
+        Skip to content
+      </button>
+      <TopBar
+        workflows={workflows ?? []}
+        trays={inbox.data ?? []}
+        route={route}
+        isOffline={state === 'offline'}
+      />
+      {content()}
+    </>
+  );
+}

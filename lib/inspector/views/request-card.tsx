@@ -1,0 +1,93 @@
+import type { ComponentChildren } from 'preact';
+import type { OpenRequest } from '../../server/api';
+import { runApi } from '../data/api';
+import { fieldOf, type Field } from '../forms/field';
+import { Form, type Choice } from '../forms/form';
+import { counted } from '../ui/format';
+import { Icon } from '../ui/icon';
+import { hasKeys, isAgentResponse, Value } from '../ui/value';
+
+const NO_FIELDS: Field = { kind: 'object', members: [] };
+
+interface Props {
+  readonly workflow: string;
+  readonly request: OpenRequest;
+  /** Says where it comes from. */
+  readonly children?: ComponentChildren;
+}
+
+export function RequestCard({ workflow, request, children }: Props) {
+  const { runId, requestId, responseSchema } = request;
+  const answer = (response: unknown) => runApi(workflow, runId).answer(requestId, response);
+  const { title, subject } = describe(request);
+  return (
+    <article class="request stack">
+      <header>
+        <span class="emblem waiting">
+          <Icon name="ask" />
+        </span>
+        <div>
+          <h2>{title}</h2>
+          {children}
+        </div>
+      </header>
+      <div class="subject">
+        <Value of={subject} />
+      </div>
+      <Form label="Answer" {...formFor(fieldOf(responseSchema), answer)} />
+    </article>
+  );
+}
+
+function describe({ data, path = [], executorId }: OpenRequest): {
+  title: ComponentChildren;
+  subject: unknown;
+} {
+  if (hasKeys(data, 'agentName', 'toolName', 'toolCallId', 'input')) {
+    const title = (
+      <>
+        <bdi>{String(data.agentName)}</bdi> wants to call <code>{String(data.toolName)}</code>
+      </>
+    );
+    return { title, subject: data.input };
+  }
+  if (hasKeys(data, 'subject', 'draft', 'revisions') && isAgentResponse(data.draft)) {
+    const again = data.revisions ? `, after ${counted(Number(data.revisions), 'revision')}` : '';
+    return {
+      title: `Review the ${String(data.subject)} of ${String(data.draft.authorName)}${again}`,
+      subject: data.draft,
+    };
+  }
+  return {
+    title: (
+      <>
+        <code>{[...path, executorId].join(' › ')}</code> needs an answer
+      </>
+    ),
+    subject: data,
+  };
+}
+
+const isYesOrNo = (field: Field) =>
+  field.kind === 'choice' && !field.isNullable && JSON.stringify(field.options) === '[true,false]';
+
+/** A yes or a no takes one press: a boolean, or an object with a boolean `approved`. */
+function formFor(field: Field, answer: Choice['send']): { field: Field; choices: Choice[] } {
+  const either = (
+    yes: string,
+    no: string,
+    toAnswer: (isYes: boolean, rest: unknown) => unknown,
+  ): Choice[] => [
+    { label: yes, icon: 'check', send: (rest) => answer(toAnswer(true, rest)) },
+    { label: no, icon: 'close', send: (rest) => answer(toAnswer(false, rest)) },
+  ];
+  if (isYesOrNo(field)) return { field: NO_FIELDS, choices: either('Yes', 'No', (isYes) => isYes) };
+  const members = field.kind === 'object' ? field.members : [];
+  const others = members.filter((one) => one.name !== 'approved' || !isYesOrNo(one.field));
+  if (others.length === members.length)
+    return { field, choices: [{ label: 'Send answer', icon: 'check', send: answer }] };
+  return {
+    field: { kind: 'object', members: others },
+    choices: either('Approve', 'Reject', (approved, rest) => ({ ...(rest as object), approved })),
+  };
+}

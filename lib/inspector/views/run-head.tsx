@@ -1,0 +1,82 @@
+import type { RunDetail } from '../../server/api';
+import type { RunApi } from '../data/api';
+import { useAction } from '../data/use-action';
+import { navigate } from '../navigation';
+import { hrefOf, withRun, type Route } from '../route';
+import { allRows, stepsOf, type Entry } from '../timeline/entries';
+import { Confirm } from '../ui/confirm';
+import { counted, shortId } from '../ui/format';
+import { Icon } from '../ui/icon';
+import { Refusal } from '../ui/notices';
+import { StatusBadge } from '../ui/status';
+
+interface Props {
+  /** Absent for a run that the server has forgotten. */
+  readonly api?: RunApi;
+  readonly run: RunDetail;
+  readonly route: Route;
+  readonly entries: readonly Entry[];
+  readonly hasEarlier: boolean;
+}
+
+export function RunHead({ api, run: { runId, status }, route, entries, hasEarlier }: Props) {
+  const resuming = useAction();
+  const steps = stepsOf(entries).filter(({ state }) => state === 'done');
+  const tokens = stepsOf(entries)
+    .flatMap(allRows)
+    .reduce((sum, row) => sum + row.tokens, 0);
+  const used = tokens > 0 ? ` · ${counted(tokens, 'token')}` : '';
+  const isWorking = status === 'IN_PROGRESS';
+  return (
+    <header class="stage-head">
+      <a class="button quiet square back" href={hrefOf(withRun(route))} aria-label="All runs">
+        <Icon name="left" />
+      </a>
+      <h1 tabIndex={-1} title={runId}>
+        Run <bdi class="mono">{shortId(runId)}</bdi>
+      </h1>
+      <StatusBadge status={status} />
+      <p class="facts muted">
+        {hasEarlier && 'Showing the last '}
+        {counted(steps.length, 'superstep')}
+        {used}
+      </p>
+      {api && (
+        <div class="buttons">
+          {(status === 'FAILED' || status === 'INTERRUPTED') && (
+            <button
+              type="button"
+              class="button primary"
+              aria-busy={resuming.isBusy}
+              onClick={() => resuming.run(() => api.resume({}))}
+            >
+              <Icon name="play" />
+              Resume
+            </button>
+          )}
+          {isWorking && (
+            <Confirm icon="play" label="Take over" action={() => api.resume({ takeOver: true })}>
+              For a run whose process has died. This server carries it on from what was saved. A
+              process that still works on it is stopped.
+            </Confirm>
+          )}
+          {status !== 'IDLE' && status !== 'CANCELLED' && (
+            <Confirm icon="ban" label="Cancel" action={api.cancel}>
+              Its messages, joins and open requests are dropped. Its state and checkpoints stay.
+            </Confirm>
+          )}
+          {!isWorking && (
+            <Confirm
+              icon="trash"
+              label="Delete"
+              action={() => api.delete().then(() => navigate(withRun(route)))}
+            >
+              The run and all its checkpoints are removed for good.
+            </Confirm>
+          )}
+        </div>
+      )}
+      <Refusal problem={resuming.error} />
+    </header>
+  );
+}

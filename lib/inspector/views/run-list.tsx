@@ -1,0 +1,75 @@
+import type { RunStatus } from '../../index';
+import { workflowApi } from '../data/api';
+import { useQuery } from '../data/use-query';
+import { navigate } from '../navigation';
+import { hrefOf, withRun, type Route } from '../route';
+import { shortId } from '../ui/format';
+import { Icon } from '../ui/icon';
+import { Empty, Pending } from '../ui/notices';
+import { RUN_LOOKS, StatusIcon } from '../ui/status';
+import { Time } from '../ui/time';
+
+const PAGE = 25;
+
+export function RunList({ workflow, route }: { workflow: string; route: Route }) {
+  const { status, cursor } = route;
+  const load = () => workflowApi(workflow).runs({ status, cursor, limit: PAGE });
+  const runs = useQuery([workflow, status, cursor], load, { everyMs: 2000 });
+  const { items, nextCursor } = runs.data ?? {};
+  const filter = (value: string) =>
+    navigate({ ...route, status: (value as RunStatus) || undefined, cursor: undefined });
+  return (
+    <nav class="runs" aria-label="Runs">
+      <header>
+        <select
+          aria-label="Filter by status"
+          value={status ?? ''}
+          onInput={(event) => filter(event.currentTarget.value)}
+        >
+          <option value="">All runs</option>
+          {Object.entries(RUN_LOOKS).map(([value, { label }]) => (
+            <option value={value}>{label}</option>
+          ))}
+        </select>
+        <a class="button" href={hrefOf(withRun(route))}>
+          <Icon name="plus" />
+          New run
+        </a>
+      </header>
+      <div class="run-items">
+        {!items && <Pending {...runs} />}
+        {items?.length === 0 && (
+          <Empty icon="play" title={status || cursor ? 'No such runs' : 'No runs yet'} />
+        )}
+        {items?.map(({ runId, status, createdAt }) => (
+          <a
+            key={runId}
+            href={hrefOf(withRun(route, runId))}
+            title={runId}
+            aria-current={runId === route.runId && 'page'}
+          >
+            <StatusIcon look={RUN_LOOKS[status]} />
+            <span class="name mono">{shortId(runId)}</span>
+            <Time at={createdAt} />
+          </a>
+        ))}
+      </div>
+      {(cursor ?? nextCursor) && (
+        <footer>
+          {cursor && (
+            <a class="button quiet" href={hrefOf({ ...route, cursor: undefined })}>
+              <Icon name="first" />
+              Newest
+            </a>
+          )}
+          {nextCursor && (
+            <a class="button quiet apart" href={hrefOf({ ...route, cursor: nextCursor })}>
+              Older
+              <Icon name="right" />
+            </a>
+          )}
+        </footer>
+      )}
+    </nav>
+  );
+}

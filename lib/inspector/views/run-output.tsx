@@ -1,0 +1,47 @@
+import type { RunDetail, WorkflowDetail } from '../../server/api';
+import type { RunApi } from '../data/api';
+import { fieldOf } from '../forms/field';
+import { Form } from '../forms/form';
+import { navigate } from '../navigation';
+import type { Route } from '../route';
+import { Empty, ProblemBox } from '../ui/notices';
+import { Cards, Section } from '../ui/section';
+import { Some } from '../ui/some';
+import { Value } from '../ui/value';
+
+const TAKES_INPUT = ['IDLE', 'IDLE_WITH_PENDING_REQUESTS', 'CANCELLED'];
+
+interface Props {
+  readonly api?: RunApi;
+  readonly workflow: WorkflowDetail;
+  readonly run: RunDetail;
+  readonly route: Route;
+}
+
+export function RunOutput({ api, workflow, run, route }: Props) {
+  const { outputs, intermediateOutputs, warnings, error, status } = run;
+  const send = (input: unknown) =>
+    api!.resume({ input }).then(() => navigate({ ...route, tab: 'timeline' }));
+  return (
+    <>
+      {error && <ProblemBox problem={error} />}
+      {outputs.length + intermediateOutputs.length === 0 && <Empty icon="ring" title="No output" />}
+      <Cards title="Outputs" of={outputs}>
+        {(value) => <Value of={value} />}
+      </Cards>
+      <Cards title="Intermediate outputs" of={intermediateOutputs}>
+        {(value) => <Value of={value} />}
+      </Cards>
+      <Some of={warnings}>{(problem) => <ProblemBox problem={problem} tone="waiting" />}</Some>
+      {api && TAKES_INPUT.includes(status) && (
+        <Section title="Carry on with new input">
+          <Form
+            field={fieldOf(workflow.inputSchema)}
+            label="Input"
+            choices={[{ label: 'Send input', icon: 'input', send }]}
+          />
+        </Section>
+      )}
+    </>
+  );
+}
