@@ -15,10 +15,15 @@ export function loadFailed(message: string, cause?: unknown): SuperstepError {
   return new SuperstepError('LOAD_FAILED', message, { cause });
 }
 
+export function isInPackage(file: string): boolean {
+  return /[\\/]node_modules[\\/]/.test(file);
+}
+
 /** The `typescript` of the entry's project, set up to emit one module format into memory. */
 export class Compiler {
   private readonly ts: typeof TS;
   private readonly options: TS.CompilerOptions;
+  private readonly host: TS.CompilerHost;
   private program: TS.Program | undefined;
 
   /** `onFile` hears of each file whose content, or absence, matters. */
@@ -42,6 +47,11 @@ export class Compiler {
         ? { module: ts.ModuleKind.ESNext, moduleResolution: ts.ModuleResolutionKind.Bundler }
         : { module: ts.ModuleKind.Node16, moduleResolution: ts.ModuleResolutionKind.Node16 }),
     };
+    this.host = ts.createCompilerHost(this.options);
+    // Packages' types take seconds to read, and only an ES module fails on importing a mere type.
+    if (format === 'commonjs') {
+      this.host.fileExists = (file) => !isInPackage(file) && ts.sys.fileExists(file);
+    }
   }
 
   /** The project's file that an import means. Packages are left to Node. */
@@ -72,7 +82,7 @@ export class Compiler {
   private open(file: string): { program: TS.Program; source: TS.SourceFile } {
     const known = this.program?.getSourceFile(file);
     if (!this.program || !known || this.program.isSourceFileFromExternalLibrary(known)) {
-      this.program = this.ts.createProgram([file], this.options);
+      this.program = this.ts.createProgram([file], this.options, this.host);
     }
     return { program: this.program, source: this.program.getSourceFile(file)! };
   }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import { Compiler, type Format } from './compiler';
+import { Compiler, isInPackage, type Format } from './compiler';
 
 export function isTypeScript(file: string): boolean {
   return /\.([cm]?ts|tsx)$/.test(file);
@@ -55,7 +55,7 @@ export class Sources {
   }
 
   note(file: string): void {
-    if (/[\\/]node_modules[\\/]/.test(file) || this.#seen.has(file)) return;
+    if (isInPackage(file) || this.#seen.has(file)) return;
     this.#seen.add(file);
     this.onFile(file);
   }

@@ -25,7 +25,7 @@ export function stateWorkflowTarget(owner: StateWorkflow, fallback: CheckpointSt
   const { name, storage = fallback } = owner.settings;
   return {
     name,
-    workflow: owner.workflowOn(storage) as Workflow,
+    workflow: owner.workflowOn(storage),
     inputSchema: () => owner.inputSchema(),
     prepareRun: (input) => owner.prepareRun(input as WorkflowInput),
     outputOf: (state, runId, runtime) =>

@@ -18,7 +18,7 @@ export class Form {
 
   /** After a refusal that names fields, only those are asked again. */
   async fill(refusal?: Refusal): Promise<unknown> {
-    if (!hasFields(this.schema)) return this.askValue(this.name, this.schema, true);
+    if (!hasFields(this.schema)) return this.askWhole();
     const keys = Object.keys(this.schema.properties!);
     const refused = refusal?.issues.map(({ path }) => path.split(/[.[]/)[0]!) ?? [];
     if (!isPlainObject(refusal?.value) || !refused.every((key) => keys.includes(key))) {
@@ -27,6 +27,12 @@ export class Form {
     const kept = Object.entries(refusal.value).filter(([key]) => !refused.includes(key));
     const again = keys.filter((key) => refused.includes(key));
     return { ...Object.fromEntries(kept), ...(await this.askFields('', this.schema, again)) };
+  }
+
+  /** A stray Enter must not be an answer. */
+  private async askWhole(): Promise<unknown> {
+    const value = await this.askValue(this.name, this.schema, true);
+    return value === undefined ? this.askWhole() : value;
   }
 
   private async askFields(prefix: string, schema: JsonSchema, keys: readonly string[]) {
@@ -47,11 +53,8 @@ export class Form {
     const fallback = 'default' in schema ? JSON.stringify(schema.default) : 'none';
     const hints = [schema.description, hintOf(schema), !isRequired && `Enter for ${fallback}`];
     const hint = hints.filter(Boolean).join('; ');
-    for (;;) {
-      const reply = (await this.keyboard.ask(`  ${label} `, ['dim', `(${hint})`], ': ')).trim();
-      if (reply !== '') return valueOf(reply, schema);
-      if (!isRequired) return undefined;
-    }
+    const reply = (await this.keyboard.ask(`  ${label} `, ['dim', `(${hint})`], ': ')).trim();
+    return reply === '' ? undefined : valueOf(reply, schema);
   }
 }
 
@@ -68,6 +71,7 @@ function hintOf(schema: JsonSchema): string {
 }
 
 function valueOf(reply: string, { type, enum: choices = [] }: JsonSchema): unknown {
+  if (reply === '""') return '';
   if (type === 'string' || choices.includes(reply)) return reply;
   if (type === 'boolean' && /^(y|yes|n|no)$/i.test(reply)) return /^y/i.test(reply);
   try {

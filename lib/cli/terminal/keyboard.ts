@@ -17,12 +17,9 @@ export class Keyboard {
   }
 
   async ask(...question: Line): Promise<string> {
+    const line = once(this.lines, 'line', { signal: this.ended.signal }) as Promise<[string]>;
     try {
-      const [reply] = await prompt(
-        question,
-        once(this.lines, 'line', { signal: this.ended.signal }),
-      );
-      return reply as string;
+      return (await prompt(question, line))[0];
     } catch {
       throw new NoReply();
     }

@@ -1,3 +1,4 @@
+import { command } from './command';
 import { installing } from './installing';
 import { minifying } from './minifying';
 import { INSTALL_TIMEOUT_MS, setUpProjects } from './projects';
@@ -10,3 +11,4 @@ beforeAll(setUpProjects, INSTALL_TIMEOUT_MS);
 describe('the package', installing);
 describe('one decorated program', tools);
 describe('a minified bundle', minifying);
+describe('the command', command);

@@ -1,0 +1,69 @@
+/* Users' files, as text. */
+
+/** `echo` yields its input, with `suffix` if that is text. */
+export const echo = (suffix = "''") => `
+  const echo = executor('echo', { input: Object }, (value, ctx) =>
+    ctx.yieldOutput(typeof value === 'string' ? value + ${suffix} : value));
+  const builder = (name) => new WorkflowBuilder({ name, startExecutor: echo });`;
+
+export const REQUIRE = `const { executor, WorkflowBuilder } = require('superstep');`;
+export const IMPORT = `import { executor, WorkflowBuilder } from 'superstep';`;
+
+/** Needs zod. `slow` works until there is a file named `go`, and `fragile` fails until then. */
+export const FLOWS = `
+  const { existsSync } = require('node:fs');
+  const { setTimeout: sleep } = require('node:timers/promises');
+  const { Executor, Handler, ResponseHandler } = require('superstep');
+  const { z } = require('zod');
+  ${REQUIRE}
+  ${echo()}
+  const chain = (...nodes) => new WorkflowBuilder({ startExecutor: nodes[0] }).addChain(nodes);
+  const node = (id, handle) => executor(id, { input: Object }, handle);
+
+  const first = node('first', (value, ctx) => {
+    console.log('first ran');
+    ctx.state.set('greeting', 'hello');
+    ctx.sendMessage(value);
+  });
+
+  class Ask extends Executor {
+    ask(questions, ctx) {
+      for (const question of [questions].flat()) ctx.requestInfo(question);
+    }
+    decide(question, { approved, amount }, ctx) {
+      ctx.yieldOutput([ctx.state.get('greeting'), question, approved, amount].join(' '));
+    }
+  }
+  const decorate = (decorator, name) =>
+    decorator(Ask.prototype, name, Object.getOwnPropertyDescriptor(Ask.prototype, name));
+  const response = z.object({ approved: z.boolean(), amount: z.number().max(100).default(1) });
+  decorate(Handler({ input: Object }), 'ask');
+  decorate(ResponseHandler({ request: String, response }), 'decide');
+
+  exports.echo = builder();
+  exports.ask = chain(first, new Ask('ask'));
+  exports.order = new WorkflowBuilder({
+    startExecutor: executor('order', { input: z.object({ item: z.string(), count: z.number() }) },
+      (order, ctx) => ctx.yieldOutput(order)),
+  });
+  exports.slow = chain(first, node('wait', async (value, ctx) => {
+    console.log('waiting');
+    while (!existsSync('go')) await sleep(20, undefined, { signal: ctx.signal });
+    ctx.yieldOutput(value);
+  }));
+  exports.fragile = chain(first, node('break', function broken(value, ctx) {
+    if (!existsSync('go')) throw new Error('it broke on ' + value);
+    ctx.yieldOutput(ctx.runtime.key ?? 'mended');
+  }));
+  exports.noisy = new WorkflowBuilder({
+    startExecutor: node('noisy', (value, ctx) => {
+      console.log(value);
+      process.stdout.write('half a line');
+      ctx.emit(value);
+      ctx.yieldOutput(value);
+    }),
+  });`;
+
+export const HOSTILE = 'a\x1b]0;title\x07\x1b[2J\x9b31m\r\u202eb';
+/** Any control character but a line feed. */
+export const CONTROL = /(?!\n)[\p{Cc}\p{Bidi_Control}]/u;
