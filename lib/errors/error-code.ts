@@ -64,6 +64,9 @@ type ServerCode =
   | 'NOT_JSON'
   | 'SERVER_FAILED';
 
+/** On Temporal. */
+type TemporalCode = 'PAYLOAD_TOO_LARGE' | 'UNSUPPORTED';
+
 export type ErrorCode =
   | BuildErrorCode
   | AppCode
@@ -76,4 +79,5 @@ export type ErrorCode =
   | 'REDACTION_FAILED'
   | 'MCP_FAILED'
   | 'LOAD_FAILED'
+  | TemporalCode
   | ServerCode;

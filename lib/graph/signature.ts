@@ -12,7 +12,7 @@ export function differences(stored: Shape, current: Shape): string[] {
 }
 
 /** The facts that a run depends on. They are a set, so the order of adding edges does not count. */
-function signatureOf({ nodes, edges }: Shape): string[] {
+export function signatureOf({ nodes, edges }: Shape): string[] {
   return [
     `start ${text(nodes[0]?.id)}`,
     ...nodes.map(({ id, child }) => `${child ? 'sub-workflow' : 'executor'} ${text(id)}`),

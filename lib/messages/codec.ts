@@ -24,7 +24,10 @@ export class Codec {
   }
 
   decode(encoded: unknown): unknown {
-    if (typeof encoded !== 'object') return encoded;
+    return typeof encoded === 'object' ? this.open(encoded) : encoded;
+  }
+
+  private open(encoded: unknown): unknown {
     try {
       return new Decoder(this.classes).decode(encoded as Encoded);
     } catch (error) {
@@ -35,7 +38,7 @@ export class Codec {
   /** A deep copy that keeps classes, whether or not it could be stored. */
   copy(value: unknown, label: string): unknown {
     if (typeof value !== 'object') return value;
-    return this.decode(new Encoder(label, undefined).encode(value));
+    return this.open(new Encoder(label, undefined).encode(value));
   }
 
   /** Refuses a structure that holds, anywhere in it, an encoded instance of an unknown class. */

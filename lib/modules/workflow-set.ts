@@ -24,9 +24,11 @@ export interface AppOptions extends CheckpointOptions {
   readonly recover?: boolean | RecoverOptions;
   /** How long runs get to finish at shutdown; 3 seconds by default. */
   readonly graceMs?: number;
+  /** Gives what stands for each built workflow, such as its client of `superstep/temporal`. */
+  readonly connect?: (workflow: Workflow) => Workflow | PromiseLike<Workflow>;
 }
 
-export const APP_OPTIONS = ['storage', 'keepLast', 'interceptors', 'recover', 'graceMs'];
+export const APP_OPTIONS = ['storage', 'keepLast', 'interceptors', 'recover', 'graceMs', 'connect'];
 
 /** The workflows of one application, from building to shutdown, with or without Nest. */
 export class WorkflowSet {
@@ -64,7 +66,8 @@ export class WorkflowSet {
     }
     this.#owners.set(name, owner);
     try {
-      const workflow = (await this.#define(declared, definition, executors)).build();
+      const built = (await this.#define(declared, definition, executors)).build();
+      const workflow = (await this.#options.connect?.(built)) ?? built;
       this.#workflows.push(workflow);
       return workflow;
     } catch (error) {

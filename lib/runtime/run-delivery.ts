@@ -14,8 +14,10 @@ import type { Task } from './task';
 
 const DEFAULT_DELAY_MS = 100;
 const LONGEST_BACKOFF_MS = 60_000;
+/** The run fails with these codes, and not with that of the executor. */
+const OF_A_VALUE = ['NOT_SERIALIZABLE', 'PAYLOAD_TOO_LARGE'] as const;
 /** No further attempt can mend these. */
-const LASTING = ['NOT_SERIALIZABLE', 'UNDELIVERABLE_MESSAGE', 'MAX_ITERATIONS'] as const;
+const LASTING = [...OF_A_VALUE, 'UNDELIVERABLE_MESSAGE', 'MAX_ITERATIONS'] as const;
 
 /** For a driver that counts and spaces the attempts itself. */
 export interface Pacing {
@@ -96,7 +98,7 @@ function timed(effects: Effects, started: number, attempts: number): Effects {
 function failureOf({ scope, node }: Task, thrown: unknown): SuperstepError {
   // The scheduler's own, from a child or from routing, already name their culprit.
   if (scope.owns(thrown)) return thrown;
-  const code = hasCode(thrown, 'NOT_SERIALIZABLE') ? thrown.code : 'EXECUTOR_FAILED';
+  const code = OF_A_VALUE.find((one) => hasCode(thrown, one)) ?? 'EXECUTOR_FAILED';
   const message = `Executor ${quote(node.id)} failed: ${reasonOf(thrown)}`;
   return scope.failure({ code, message, executorId: node.id }, thrown);
 }

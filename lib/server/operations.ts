@@ -90,6 +90,6 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Answers
 };
 
 /** The server's own `runtime` goes last, so that no body can replace a key of it. */
-async function optionsOf({ runtime }: Call, prepared?: Runtime): Promise<CallOptions> {
-  return { streaming: true, runtime: { ...prepared, ...(await runtime()) } };
+async function optionsOf({ workflow, runtime }: Call, prepared?: Runtime): Promise<CallOptions> {
+  return { streaming: workflow.streamsTokens, runtime: { ...prepared, ...(await runtime()) } };
 }

@@ -8,6 +8,7 @@ export type ServedWorkflow = Pick<
   | 'name'
   | 'description'
   | 'isDurable'
+  | 'streamsTokens'
   | 'runs'
   | 'checkpoints'
   | 'toJSON'

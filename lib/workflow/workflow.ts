@@ -28,6 +28,8 @@ export class Workflow<Input = unknown, Output = unknown> {
   readonly description: string | undefined;
   /** Whether it has a store. */
   readonly isDurable: boolean;
+  /** Whether a call may ask for `streaming`. Not on Temporal. */
+  readonly streamsTokens: boolean = true;
   readonly runs: Runs<Input, Output>;
   readonly checkpoints: Checkpoints;
   /** The events of every run that works in this process, from the moment of subscribing. */

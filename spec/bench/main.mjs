@@ -81,10 +81,11 @@ console.log();
 row('Workload', 'superstep', 'Ratio', 'Target');
 row('---', '--:', '---', '---');
 for (const id of BOUNDS.filter(isAsked)) {
-  for (const { title, measured, ratio, of, most } of await (
+  for (const { title, measured, ratio, of, most, least } of await (
     await import(`./${id}.mjs`)
   ).measure()) {
-    const verdict = `at most ${most}×${ratio > most ? ', missed' : ''}`;
+    const bound = most ? `at most ${most}×` : `at least ${least}×`;
+    const verdict = ratio > most || ratio < least ? `${bound}, missed` : bound;
     row(title, measured, `${figure(ratio)}× ${of}`, verdict);
   }
 }

@@ -58,4 +58,4 @@ export const WORKLOADS = [
 ];
 
 /** Modules that hold superstep to a bound of their own. Each exports `measure`, which gives rows. */
-export const BOUNDS = ['conversation', 'modules'];
+export const BOUNDS = ['conversation', 'inspector', 'modules', 'temporal'];

@@ -62,8 +62,7 @@ function perform(ops, value, ctx) {
   return ops.reduce((v, [name, ...rest]) => OPS[name](v, ctx, ...rest) ?? v, value);
 }
 
-/** `before` runs ahead of every handler, and may take its time. */
-function makeExecutor(node, before) {
+function makeExecutor(node) {
   class Scripted extends Executor {}
   const declared = {
     sends: node.sends?.length ? union(...node.sends.map((name) => TOKENS[name])) : undefined,
@@ -75,27 +74,25 @@ function makeExecutor(node, before) {
   };
   node.accepts.forEach((type, index) =>
     define(`take${index}`, Handler({ input: TOKENS[type], ...declared }), async (v, ctx) => {
-      await before(ctx);
       perform(node.ops, v, ctx);
     }),
   );
   if (node.onResponse) {
     const decorator = ResponseHandler({ request: String, response: String, ...declared });
     define('answer', decorator, async (request, response, ctx) => {
-      await before(ctx);
       perform(node.onResponse, `${request}:${response}`, ctx);
     });
   }
   return new Scripted(node.id);
 }
 
-export function buildScenario(scenario, storage, before = (_ctx) => {}) {
+export function buildScenario(scenario, storage, name = 'scenario') {
   const executors = new Map(
-    scenario.nodes.map((node) => [node.ref ?? node.id, makeExecutor(node, before)]),
+    scenario.nodes.map((node) => [node.ref ?? node.id, makeExecutor(node)]),
   );
   const node = (ref) => executors.get(ref);
   const builder = new WorkflowBuilder({
-    name: 'scenario',
+    name,
     strict: false,
     startExecutor: node(scenario.start),
     maxIterations: scenario.maxIterations,

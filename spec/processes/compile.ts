@@ -1,4 +1,11 @@
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { tempFolder } from '../support/helpers';
@@ -17,6 +24,12 @@ export function compiled(): string {
   const library = join(folder, 'node_modules', 'superstep');
   transpile(join(ROOT, 'lib'), join(library, 'dist'));
   copyFileSync(join(ROOT, 'package.json'), join(library, 'package.json'));
+  // Temporal's bundler looks for packages beside the library, and not on NODE_PATH.
+  symlinkSync(
+    join(ROOT, 'node_modules', '@temporalio'),
+    join(library, '..', '@temporalio'),
+    'junction',
+  );
   transpile(join(__dirname, 'program'), folder);
   return folder;
 }

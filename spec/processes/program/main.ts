@@ -17,6 +17,7 @@ const workflows = {
   order: make.order(),
   question: make.question(),
   review: make.review(gate),
+  held: make.held(gate),
   countdown: make.countdown(settings),
   booking: make.booking(settings),
 };
@@ -29,6 +30,13 @@ const commands = {
   post: (name, from) => workflows[name].runs.resume(from),
   cancel: (name, runId) => workflows[name].runs.cancel(runId),
   openGate: () => openGate(),
+
+  async workOnTemporal(options) {
+    const { DefaultLogger, Runtime } = await import('@temporalio/worker');
+    const { createWorker } = await import('superstep/temporal');
+    Runtime.install({ logger: new DefaultLogger('ERROR') });
+    void (await createWorker(Object.values(workflows), options)).run();
+  },
 
   async watch(name, runId) {
     const events = [];

@@ -98,6 +98,21 @@ export function workflowsOn(storage, trace = () => {}) {
       .build();
   }
 
+  /** One of two branches takes a step, and then holds on until `gate` opens. */
+  function held(gate?) {
+    const [start, other] = [pass('start'), pass('other')];
+    const hold = node('hold', async (_, ctx) => {
+      const receipt = await step('charge', ctx);
+      trace({ runId: ctx.runId, label: 'holding' });
+      await gate;
+      ctx.sendMessage(receipt);
+    });
+    return builder('held', start)
+      .addFanOutEdges(start, [hold, other])
+      .addFanInEdges([hold, other], report('end'))
+      .build();
+  }
+
   /** Counts down to 1, and yields each number. */
   function countdown({ stepMs = 0, bytes = 0 } = {}) {
     const count = node('count', async (n, ctx) => {
@@ -130,7 +145,7 @@ export function workflowsOn(storage, trace = () => {}) {
     return builder('booking', agent).addEdge(agent, say).build();
   }
 
-  return { order, question, review, countdown, booking };
+  return { order, question, review, held, countdown, booking };
 }
 
 /** Takes a run of `order` to its end, from wherever a killed process left it. */

@@ -3,8 +3,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { postgres } from './postgres-server';
 import type { Service } from './service';
+import { temporal } from './temporal-server';
 
-const SERVICES: Service[] = [postgres];
+const SERVICES: Service[] = [postgres, temporal];
 
 async function main(folder: string, jestArguments: string[]): Promise<number> {
   const cleanUps = [];

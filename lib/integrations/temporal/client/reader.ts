@@ -1,0 +1,124 @@
+import type { Run } from '../../../engine/run';
+import { fromSnapshot } from '../../../engine/snapshot';
+import { cancelled } from '../../../errors/run-errors';
+import { hasCode } from '../../../errors/superstep-error';
+import { recap, toEvent } from '../../../runtime/committed-events';
+import type { Listener } from '../../../runtime/events';
+import type { Halt } from '../../../runtime/halt';
+import type { Graph } from '../graph';
+import type { TimedFact, View } from '../sandbox/protocol';
+import type { Gateway } from './gateway';
+
+const FIRST_PAUSE_MS = 20;
+const LONGEST_PAUSE_MS = { watching: 250, waiting: 1000 };
+const MOST_OUTAGE_PAUSES = 60;
+
+export interface Loaded extends Omit<View, 'run'> {
+  readonly run: Run;
+}
+
+/** Reads and follows runs. It changes none. */
+export class Reader {
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly graph: Graph,
+  ) {}
+
+  async load(runId: string): Promise<Loaded> {
+    const { gateway } = this;
+    const { phase, execution } = await gateway.standing(runId);
+    const view = await (phase === 'completed'
+      ? gateway.result(runId, { execution })
+      : gateway.query({ runId }, 'view'));
+    const run = fromSnapshot(view.run);
+    if (phase === 'ended') {
+      Object.assign(run, { status: 'CANCELLED', fault: cancelled(runId) });
+      run.flow.requests.clear();
+    }
+    return { ...view, run };
+  }
+
+  /** The run once it no longer works. One that is over says so at once; a rest must be polled for. */
+  async settled(runId: string, halt: Halt): Promise<Loaded> {
+    const done = new AbortController();
+    const over = this.gateway
+      .result(runId, { signal: done.signal })
+      .catch(() => new Promise<never>(() => {}));
+    try {
+      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS.waiting)) {
+        let timer: NodeJS.Timeout | undefined;
+        const paused = new Promise<undefined>(
+          (resolve) => (timer = setTimeout(() => resolve(undefined), pause)),
+        );
+        const result = await halt
+          .race(Promise.race([over, paused]))
+          .finally(() => clearTimeout(timer));
+        if (result) return { ...result, run: fromSnapshot(result.run) };
+        const { status } = await patiently(halt, () => this.gateway.standing(runId));
+        if (status === 'IN_PROGRESS') continue;
+        const loaded = await patiently(halt, () => this.load(runId));
+        if (loaded.run.status !== 'IN_PROGRESS') return loaded;
+      }
+    } finally {
+      done.abort();
+    }
+  }
+
+  /** Passes on the events past `after`, until the run no longer works. */
+  async watch(runId: string, after: number, halt: Halt, listener: Listener): Promise<void> {
+    const { gateway, graph } = this;
+    for (let pause = FIRST_PAUSE_MS; ;) {
+      const page = await patiently(halt, () => gateway.query({ runId }, 'events', after));
+      const older = page.earlier.find(({ lastSeq }) => lastSeq > after);
+      const facts = older
+        ? await patiently(halt, () => this.olderFacts(runId, older, after))
+        : page.facts;
+      for (const { fact, at } of facts)
+        listener(toEvent(fact, { index: fact.seq, at }, runId, graph.codec));
+      after = facts.at(-1)?.fact.seq ?? older?.lastSeq ?? after;
+      if (after < page.seq) continue;
+      if (!page.isWorking) return;
+      pause = facts.length > 0 ? FIRST_PAUSE_MS : Math.min(2 * pause, LONGEST_PAUSE_MS.watching);
+      await halt.sleep(pause);
+      if (
+        facts.length === 0 &&
+        (await patiently(halt, () => gateway.standing(runId))).phase === 'ended'
+      ) {
+        return listener({
+          type: 'status',
+          runId,
+          timestamp: Date.now(),
+          seq: after,
+          status: 'CANCELLED',
+        });
+      }
+    }
+  }
+
+  /** Past the namespace's retention, what the run's value still shows must do. */
+  private async olderFacts(
+    runId: string,
+    { execution, lastSeq }: View['earlier'][number],
+    after: number,
+  ): Promise<readonly TimedFact[]> {
+    try {
+      return (await this.gateway.query({ runId, execution }, 'events', after)).facts;
+    } catch (error) {
+      if (!hasCode(error, 'UNKNOWN_RUN')) throw error;
+      const facts = recap((await this.load(runId)).run, after).filter(({ seq }) => seq <= lastSeq);
+      return facts.map((fact) => ({ fact, at: Date.now() }));
+    }
+  }
+}
+
+/** A run outlasts a restart of the server or of every worker, and so does whoever follows it. */
+async function patiently<T>(halt: Halt, read: () => Promise<T>): Promise<T> {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await halt.race(read());
+    } catch (error) {
+      if (!hasCode(error, 'STORAGE_FAILED') || failures >= MOST_OUTAGE_PAUSES) throw error;
+      await halt.sleep(LONGEST_PAUSE_MS.waiting);
+    }
+  }
+}

@@ -1,0 +1,229 @@
+import type { Answers, Change } from '../../../engine/change';
+import { isResting, newRun, type Run } from '../../../engine/run';
+import { startOf } from '../../../engine/settle';
+import { fromSnapshot, toSnapshot } from '../../../engine/snapshot';
+import { checkKeys } from '../../../errors/options';
+import { reasonOf } from '../../../errors/phrases';
+import { graphChanged, runBusy, unknownRequests } from '../../../errors/run-errors';
+import { hasCode, SuperstepError } from '../../../errors/superstep-error';
+import { differences } from '../../../graph/signature';
+import { admitAnswers, admitInput, takeResponses } from '../../../runtime/admission';
+import type { Caller } from '../../../runtime/caller';
+import { isReplay } from '../../../runtime/calls';
+import { Halt } from '../../../runtime/halt';
+import type { ResumeFrom } from '../../../runtime/resume';
+import { newRunId } from '../../../runtime/run-id';
+import { RunResult } from '../../../runtime/run-result';
+import { takeState, type ReplayFrom } from '../../../runtime/start';
+import { unsupported, type Graph } from '../graph';
+import { fromRefusal } from '../sandbox/payloads';
+import type { GraphRules } from '../sandbox/protocol';
+import type { Gateway } from './gateway';
+import type { Loaded, Reader } from './reader';
+import type { RemoteCheckpoints } from './remote-checkpoints';
+
+const AGAIN_MS = 100;
+
+/** A call that Temporal has stored. `after` is the run's `seq` before it. */
+interface Accepted {
+  readonly runId: string;
+  readonly after: number;
+  readonly isIdle?: boolean;
+}
+
+/** Starts, resumes and replays runs, and follows them for their callers. */
+export class RemoteCalls {
+  constructor(
+    private readonly graph: Graph,
+    private readonly rules: GraphRules,
+    private readonly gateway: Gateway,
+    private readonly reader: Reader,
+    private readonly checkpoints: RemoteCheckpoints,
+  ) {}
+
+  async start(input: unknown, caller: Caller): Promise<RunResult | undefined> {
+    checkCall(caller);
+    const entry = await admitInput(this.graph, input);
+    return this.follow(
+      await this.create(newRun(this.graph.shape, true, Date.now()), [entry], caller),
+      caller,
+    );
+  }
+
+  async resume(from: ResumeFrom | ReplayFrom, caller: Caller): Promise<RunResult | undefined> {
+    checkCall(caller);
+    return this.follow(
+      await (isReplay(from) ? this.replay(from, caller) : this.carryOn(from, caller)),
+      caller,
+    );
+  }
+
+  private async create(
+    run: Run,
+    opening: Change[],
+    { options }: Caller,
+    replayOf?: string,
+  ): Promise<Accepted> {
+    const { name, digest } = this.graph;
+    const { runId = newRunId() } = options;
+    const carried = {
+      format: 1,
+      name,
+      digest,
+      runId,
+      rules: this.rules,
+      run: toSnapshot(run),
+      inbox: [],
+      earlier: [],
+      lastCheckpoint: replayOf,
+    } as const;
+    await this.gateway.start(carried, [startOf(run, options.maxIterations), ...opening]);
+    return { runId, after: 0 };
+  }
+
+  private async replay(from: ReplayFrom, caller: Caller): Promise<Accepted> {
+    const { graph } = this;
+    checkKeys('A replay', from, ['replayFrom', 'responses', 'state']);
+    const responses = takeResponses(graph, from.responses);
+    const opening: Change[] = [{ op: 'replay', state: takeState(graph, from.state ?? {}) }];
+    const { runId, run: source } = await this.checkpoints.load(from.replayFrom);
+    this.checkShape(runId, source);
+    const answers = await admitAnswers(graph, runId, source.flow.requests, responses);
+    if (answers.length > 0) opening.push({ op: 'answer', answers });
+    const run = newRun(source.shape, true, Date.now(), { ...source.flow, outputs: [] });
+    return this.create(run, opening, caller, from.replayFrom);
+  }
+
+  private async carryOn(from: ResumeFrom, caller: Caller): Promise<Accepted> {
+    const { graph, gateway, rules } = this;
+    checkKeys('The first argument of resume', from, ['runId', 'responses', 'input', 'replayFrom']);
+    const { runId } = from;
+    const { maxIterations } = caller.options;
+    const responses = this.encoded(takeResponses(graph, from.responses));
+    const entry = from.input === undefined ? undefined : await admitInput(graph, from.input, runId);
+    const limit = maxIterations && Math.min(maxIterations, Number.MAX_SAFE_INTEGER);
+    for (; ; await caller.halt.sleep(AGAIN_MS)) {
+      const { phase, execution } = await gateway.standing(runId);
+      if (phase === 'ended')
+        throw unsupported(
+          'Resuming a run that was terminated',
+          'Start a new run, or replay one of its checkpoints',
+        );
+      if (phase === 'completed') return this.sequel(runId, execution, { entry, responses, limit });
+      const outcome = await caller.halt
+        .race(
+          gateway.resume(runId, {
+            shape: graph.shape,
+            rules,
+            maxIterations: limit,
+            entry,
+            responses,
+          }),
+        )
+        // It has completed in the meantime.
+        .catch((error: unknown) =>
+          hasCode(error, 'UNKNOWN_RUN') ? undefined : Promise.reject(error as Error),
+        );
+      if (outcome && 'refusal' in outcome) throw fromRefusal(outcome.refusal, runId);
+      if (outcome && 'after' in outcome.value) return { runId, ...outcome.value };
+    }
+  }
+
+  /** A run that is over has no open execution. New input starts one from the last one's result. */
+  private async sequel(
+    runId: string,
+    execution: string,
+    call: { entry?: Change; responses: Answers; limit?: number },
+  ): Promise<Accepted> {
+    const carried = await this.gateway.result(runId, { execution });
+    const run = fromSnapshot(carried.run);
+    this.checkShape(runId, run);
+    if (call.responses.length > 0)
+      throw unknownRequests(
+        runId,
+        call.responses.map(([id]) => id),
+        [],
+      );
+    if (!call.entry) return { runId, after: run.seq, isIdle: true };
+    const busy = runBusy(runId, 'Another call has just given it input');
+    // Temporal has no compare-and-swap for a start, so this looks again at the last moment.
+    if ((await this.gateway.standing(runId)).execution !== execution) throw busy;
+    await this.gateway
+      .start(
+        { ...carried, rules: this.rules, cause: undefined },
+        [startOf(run, call.limit), call.entry],
+        true,
+      )
+      .catch((error: unknown) =>
+        Promise.reject(hasCode(error, 'RUN_EXISTS') ? busy : (error as Error)),
+      );
+    return { runId, after: run.seq };
+  }
+
+  /** Gives nothing to a detached caller. */
+  private async follow(
+    { runId, after, isIdle }: Accepted,
+    caller: Caller,
+  ): Promise<RunResult | undefined> {
+    const { reader, gateway } = this;
+    const { listener, onAccepted, halt } = caller;
+    if (onAccepted) return void onAccepted(runId);
+    // The caller's own stop only asks the run to stop. The call ends once the run has.
+    const following = new Halt();
+    const stopListening = halt.onStop(({ code, message }) => {
+      gateway
+        .interrupt(runId, { code, message })
+        .catch((error: SuperstepError) => hasCode(error, 'UNKNOWN_RUN') || following.stop(error));
+    });
+    try {
+      if (listener && !isIdle) await reader.watch(runId, after, following, listener);
+      const loaded = await (listener || isIdle
+        ? reader.load(runId)
+        : reader.settled(runId, following));
+      const { seq, status } = loaded.run;
+      if (isIdle) listener?.({ type: 'status', runId, timestamp: Date.now(), seq, status });
+      return this.outcomeOf(runId, loaded);
+    } finally {
+      stopListening();
+    }
+  }
+
+  private outcomeOf(runId: string, { run, cause }: Loaded): RunResult {
+    if (run.fault && !isResting(run.status))
+      throw fromRefusal({ ...run.fault, message: run.fault.message, cause }, runId);
+    return new RunResult(runId, run, this.graph.codec, run.restSeq);
+  }
+
+  private checkShape(runId: string, { shape }: Run): void {
+    const changes = differences(shape, this.graph.shape);
+    if (changes.length > 0) throw graphChanged(runId, changes);
+  }
+
+  private encoded(responses: [string, unknown][]): Answers {
+    try {
+      return responses.map(([id, answer]) => [id, this.graph.codec.encode(answer, 'answer')]);
+    } catch (cause) {
+      throw new SuperstepError(
+        'INVALID_RESPONSE',
+        `The responses were refused: ${reasonOf(cause)}`,
+        { cause },
+      );
+    }
+  }
+}
+
+function checkCall({
+  options: { runtime = {}, takeOver, streaming, signal },
+  onAccepted,
+}: Caller): void {
+  if (Object.keys(runtime).length > 0)
+    throw unsupported("A call's runtime", 'Give it to createWorker');
+  if (takeOver)
+    throw unsupported('takeOver', 'Temporal gives the work of a dead worker to another by itself');
+  if (streaming)
+    throw unsupported(
+      'Streaming tokens',
+      'Leave streaming out; model_call events report each reply',
+    );
+  if (signal && onAccepted) throw unsupported('A signal for a detached run', 'Use runs.cancel');
+}

@@ -1,0 +1,59 @@
+import { checkFlag, checkId, checkKeys, invalidOption } from '../../../errors/options';
+import { quote } from '../../../errors/phrases';
+import type { Plan, PlanNode } from '../../../graph/plan';
+import { WorkflowValidationError } from '../../../index';
+import type { GraphRules, NodeRules } from '../sandbox/protocol';
+
+/** Where a node's deliveries run. */
+export interface Placement {
+  /** A queue of its own, for workers with a GPU, say. */
+  readonly taskQueue?: string;
+  /** Runs as a local activity, on the worker that has the run. For quick handlers without steps. */
+  readonly cheap?: boolean;
+}
+
+export type Placements = Readonly<Record<string, Placement>>;
+
+/** JSON has no `Infinity`. */
+const finite = (count: number | undefined) => count && Math.min(count, Number.MAX_SAFE_INTEGER);
+
+export function rulesOf(top: Plan, nodes: Placements): GraphRules {
+  checkKeys('nodes', nodes, Object.keys(nodes ?? {}));
+  const placements = new Map(Object.entries(nodes));
+  const unused = new Set(placements.keys());
+
+  function ofNode({ id, options, child, outputsResponse, reports }: PlanNode): NodeRules {
+    const concurrency = finite(options.concurrency);
+    if (!child) {
+      unused.delete(id);
+      const { retry, timeoutMs } = options;
+      return { concurrency, attempts: finite(retry?.attempts), timeoutMs, ...placements.get(id) };
+    }
+    const yieldsAs =
+      outputsResponse && reports !== 'nothing' ? (`${reports}s` as const) : undefined;
+    return { concurrency, child: ofGraph(child), yieldsAs };
+  }
+  function ofGraph({ strict, maxIterations, nodes }: Plan): GraphRules {
+    const all = Array.from(nodes.values(), (node): [string, NodeRules] => [node.id, ofNode(node)]);
+    const special = all.filter(([, rules]) => Object.values(rules).some(Boolean));
+    return { strict, maxIterations: finite(maxIterations)!, nodes: special };
+  }
+
+  for (const [id, placement] of placements) checkPlacement(`nodes[${quote(id)}]`, placement);
+  const rules = ofGraph(top);
+  const [unknown] = unused;
+  if (unknown === undefined) return rules;
+  throw new WorkflowValidationError(
+    'UNKNOWN_EXECUTOR',
+    `nodes names ${quote(unknown)}, but the workflow has no such executor. For a sub-workflow, name its nodes.`,
+  );
+}
+
+function checkPlacement(name: string, placement: Placement): void {
+  checkKeys(name, placement, ['taskQueue', 'cheap']);
+  checkId(`${name}.taskQueue`, placement.taskQueue);
+  checkFlag(`${name}.cheap`, placement.cheap);
+  if (placement.cheap && placement.taskQueue) {
+    throw invalidOption(`${name}.taskQueue`, 'left out for a cheap node', placement.taskQueue);
+  }
+}

@@ -1,0 +1,151 @@
+import {
+  allHandlersFinished,
+  CancellationScope,
+  condition,
+  TemporalFailure,
+} from '@temporalio/workflow';
+import { hasWork } from '../../../engine/dispatch';
+import { isOver } from '../../../engine/run';
+import { checkRest, restOf, stopOf } from '../../../engine/settle';
+import { reasonOf } from '../../../errors/phrases';
+import { cancelled } from '../../../errors/run-errors';
+import { SuperstepError } from '../../../errors/superstep-error';
+import { unfinishedAt } from './job';
+import type { Ledger } from './ledger';
+import { toRefusal } from './payloads';
+import type { Messages } from './protocol';
+import { resume } from './resumption';
+import { RemoteStage, type Shift } from './stage';
+import { superstep } from './supersteps';
+import { isHistoryFull, ROLL_OVER, Traffic } from './traffic';
+
+/** One Temporal execution of a run. It works, waits, and ends when the run is over or its history full. */
+export class Execution {
+  private readonly traffic: Traffic;
+  private shift: (Shift & { readonly scope: CancellationScope }) | undefined;
+  private isCancelled = false;
+  private isRollingOver = false;
+  /** An interrupt that came between two shifts. */
+  private interruption: SuperstepError | undefined;
+
+  constructor(private readonly ledger: Ledger) {
+    this.traffic = new Traffic(ledger);
+  }
+
+  get handlers(): Messages {
+    const { ledger } = this;
+    const { run, from } = ledger;
+    return {
+      update: {
+        resume: async (resumption) => {
+          try {
+            const work = () => resume(ledger, resumption, () => this.isCancelled);
+            return { value: await CancellationScope.nonCancellable(work) };
+          } catch (error) {
+            return { refusal: toRefusal(asFault(error)) };
+          }
+        },
+      },
+      signal: {
+        interrupt: ({ code, message }) => {
+          if (run.status === 'IN_PROGRESS')
+            this.halt((this.interruption = new SuperstepError(code, message)));
+        },
+        step(key, step) {
+          const delivery = run.status === 'IN_PROGRESS' && unfinishedAt(run.flow, key);
+          if (!delivery || delivery.steps?.has(step.name)) return;
+          ledger.record({ ...step, delivery: key.index, in: key.childIds });
+        },
+      },
+      query: {
+        view: () => ({ run: ledger.view, cause: ledger.cause, earlier: from.earlier }),
+        events: (after) => ledger.events(after),
+        steps: (key) => [...(unfinishedAt(run.flow, key)?.steps ?? [])],
+        checkpoints: () => ({ marks: ledger.marks, earlier: from.earlier }),
+        checkpoint: (index) => ({ found: ledger.checkpoint(index), earlier: from.earlier }),
+      },
+    };
+  }
+
+  cancel(): void {
+    this.isCancelled = true;
+    this.halt(cancelled(this.ledger.from.runId));
+  }
+
+  /** Resolves when the run is over, or is to be continued as new. */
+  async live(): Promise<void> {
+    const { ledger } = this;
+    const { run } = ledger;
+    const isWorking = () => run.status === 'IN_PROGRESS';
+    const hasStop = () => (this.isCancelled && !isOver(run)) || this.interruption !== undefined;
+    const isFull = () => isHistoryFull() && ledger.fits;
+    for (;;) {
+      if (hasStop())
+        this.stop(this.isCancelled ? cancelled(ledger.from.runId) : this.interruption!);
+      else if (isWorking() && !this.isRollingOver) await this.work();
+      else if (!allHandlersFinished()) await condition(allHandlersFinished);
+      else if (isOver(run) || isFull() || (this.isRollingOver && ledger.fits)) return;
+      else if (this.isRollingOver)
+        [this.isRollingOver, this.traffic.isRollOverPostponed] = [false, true];
+      else await condition(() => isWorking() || hasStop() || isFull());
+    }
+  }
+
+  private async work(): Promise<void> {
+    const { ledger, traffic } = this;
+    const shift = (this.shift = {
+      ledger,
+      traffic,
+      stop: undefined,
+      scope: new CancellationScope(),
+    });
+    try {
+      await shift.scope.run(() => this.runToRest(RemoteStage.top(shift)));
+    } catch (error) {
+      if (error === ROLL_OVER) this.isRollingOver = true;
+      else if (!shift.stop) this.stop(asFault(error));
+    }
+    this.shift = undefined;
+  }
+
+  private async runToRest(stage: RemoteStage): Promise<void> {
+    const { ledger, traffic } = this;
+    for (;;) {
+      for (const answers of ledger.inbox.splice(0)) {
+        const open = answers.filter(([id]) => stage.flow.requests.has(id));
+        if (open.length > 0) ledger.record({ op: 'answer', answers: open });
+      }
+      if (!stage.flow.superstep) ledger.checkFits();
+      if (!hasWork(stage.topology, stage.flow)) break;
+      await superstep(stage);
+      traffic.isRollOverPostponed = false;
+    }
+    checkRest(stage);
+    ledger.record(restOf(stage.flow));
+    ledger.publishStatus();
+  }
+
+  private halt(reason: SuperstepError): void {
+    if (!this.shift) return;
+    this.shift.stop ??= reason;
+    this.shift.scope.cancel();
+  }
+
+  private stop(error: SuperstepError): void {
+    const { ledger } = this;
+    this.interruption = undefined;
+    if (error.code === 'CANCELLED') ledger.inbox.length = 0;
+    else if (ledger.run.status !== 'IN_PROGRESS') return;
+    ledger.cause = toRefusal(error).cause;
+    ledger.record(stopOf(error));
+    ledger.publishStatus();
+  }
+}
+
+/** Anything else is a fault of this code. It fails the workflow task, which Temporal tries again. */
+function asFault(error: unknown): SuperstepError {
+  if (error instanceof SuperstepError) return error;
+  if (!(error instanceof TemporalFailure)) throw error;
+  const message = `A condition, a reducer or a check did not finish on its worker: ${reasonOf(error.cause ?? error)}`;
+  return new SuperstepError('ROUTING_FAILED', message);
+}

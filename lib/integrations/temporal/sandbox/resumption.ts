@@ -1,0 +1,60 @@
+import type { Answers } from '../../../engine/change';
+import { hasWork } from '../../../engine/dispatch';
+import type { Request } from '../../../engine/flow';
+import { isOver, isResting } from '../../../engine/run';
+import { startOf } from '../../../engine/settle';
+import { topologyOf } from '../../../engine/topology';
+import { graphChanged, runBusy, runUnfinished, unknownRequests } from '../../../errors/run-errors';
+import { differences } from '../../../graph/signature';
+import type { Ledger } from './ledger';
+import { fromRefusal } from './payloads';
+import type { Resumed, Resumption } from './protocol';
+import { siteOf } from './stage';
+import { local } from './traffic';
+
+/** Takes input or answers, and sets the run going. What it throws leaves the run untouched. */
+export async function resume(
+  ledger: Ledger,
+  resumption: Resumption,
+  isClosing: () => boolean,
+): Promise<Resumed> {
+  const { run, inbox, from } = ledger;
+  const { entry, responses } = resumption;
+  const changes = differences(run.shape, resumption.shape);
+  if (changes.length > 0) throw graphChanged(from.runId, changes);
+  const answers = responses.length > 0 ? await admit(ledger, responses) : undefined;
+  if (isClosing()) return { again: true };
+  const after = run.seq;
+  const isWorking = run.status === 'IN_PROGRESS';
+  if (isWorking && (entry || !answers))
+    throw runBusy(from.runId, 'Temporal carries it on by itself');
+  if (entry && (inbox.length > 0 || hasWork(topologyOf(run.shape), run.flow)))
+    throw runUnfinished(from.runId);
+  if (answers) inbox.push(answers);
+  if (isWorking) return { after, isIdle: false };
+  if (!entry && inbox.length === 0 && (isOver(run) || isResting(run.status)))
+    return { after, isIdle: true };
+  ledger.rules = resumption.rules;
+  ledger.cause = undefined;
+  ledger.record(startOf(run, resumption.maxIterations));
+  if (entry) ledger.record(entry);
+  ledger.publishStatus();
+  return { after, isIdle: false };
+}
+
+/** The workflow has none of the users' classes, so a worker checks the answers. */
+async function admit(ledger: Ledger, responses: Answers): Promise<Answers> {
+  const outcome = await local.admit(siteOf(ledger), requestsFor(ledger, responses), responses);
+  if ('refusal' in outcome) throw fromRefusal(outcome.refusal, ledger.from.runId);
+  // Another answer may have come first in the meantime.
+  requestsFor(ledger, responses);
+  return outcome.value;
+}
+
+function requestsFor({ run, inbox, from }: Ledger, responses: Answers): Request[] {
+  const open = new Map(run.flow.requests);
+  for (const [id] of inbox.flat()) open.delete(id);
+  const unknown = responses.map(([id]) => id).filter((id) => !open.has(id));
+  if (unknown.length > 0) throw unknownRequests(from.runId, unknown, open.keys());
+  return responses.map(([id]) => open.get(id)!);
+}

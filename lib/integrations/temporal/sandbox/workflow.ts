@@ -1,0 +1,41 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  continueAsNew,
+  defineQuery,
+  defineSignal,
+  defineUpdate,
+  setHandler,
+} from '@temporalio/workflow';
+import { isOver } from '../../../engine/run';
+import { Execution } from './execution';
+import { Ledger } from './ledger';
+import type { WorkflowFunction } from './protocol';
+
+type Handler = (...values: unknown[]) => never;
+
+/** The one Temporal workflow. Its argument says which graph it runs, and where that stands. */
+export const superstep: WorkflowFunction = async (carried, opening) => {
+  // As a failed task, this waits for a worker that is new enough.
+  if (carried.format !== 1)
+    throw new Error(`The run has format ${String(carried.format)}. Upgrade superstep.`);
+  const ledger = new Ledger(carried);
+  for (const change of opening) ledger.record(change);
+  const execution = new Execution(ledger);
+  const { update, signal, query } = execution.handlers;
+  const each = (handlers: object) => Object.entries(handlers) as [string, Handler][];
+  for (const [name, handler] of each(update))
+    setHandler(defineUpdate<never, unknown[]>(name), handler);
+  for (const [name, handler] of each(signal)) setHandler(defineSignal<unknown[]>(name), handler);
+  for (const [name, handler] of each(query))
+    setHandler(defineQuery<never, unknown[]>(name), handler);
+  CancellationScope.current().cancelRequested.catch(() => execution.cancel());
+
+  await CancellationScope.nonCancellable(() => execution.live());
+  if (!isOver(ledger.run)) return continueAsNew<WorkflowFunction>(ledger.carried(), []);
+  if (ledger.fits) return ledger.carried();
+  throw ApplicationFailure.nonRetryable(
+    'The run was cancelled, and is too large to keep.',
+    'PAYLOAD_TOO_LARGE',
+  );
+};

@@ -1,0 +1,70 @@
+import type { NativeConnectionOptions, Worker, WorkerOptions } from '@temporalio/worker';
+import { invalidOption } from '../../../errors/options';
+import { quote } from '../../../errors/phrases';
+import { WorkflowValidationError, type Runtime, type Workflow } from '../../../index';
+import { splitOptions, unreachable, type ConnectionKey } from '../connection';
+import { Graph } from '../graph';
+import { workerSdk } from '../peers';
+import { activitiesFor } from './activities';
+import { workflowBundle } from './bundle';
+
+/** A cancel reaches a handler in the answer to a heartbeat. */
+const HEARTBEAT_THROTTLE_MS = 2000;
+
+export interface TemporalWorkerOptions
+  extends
+    Pick<NativeConnectionOptions, ConnectionKey & keyof NativeConnectionOptions>,
+    Omit<WorkerOptions, 'activities' | 'workflowsPath'> {
+  /** `ctx.runtime` of every delivery on this worker. It never enters the history. */
+  readonly runtime?: Runtime;
+}
+
+type Workflows =
+  Workflow<never> | readonly Workflow<never>[] | { readonly workflows: readonly Workflow<never>[] };
+
+/** A Temporal worker for these workflows, or those of an application. Start it with `run()`. */
+export async function createWorker(
+  workflows: Workflows,
+  options: TemporalWorkerOptions,
+): Promise<Worker> {
+  const { NativeConnection, Worker } = workerSdk();
+  const graphs = graphsOf(workflows);
+  const { connecting, rest } = splitOptions(options);
+  const { runtime = {}, ...settings } = rest;
+  const bundle = settings.workflowBundle ?? (await workflowBundle());
+  const connection =
+    settings.connection ?? (await NativeConnection.connect(connecting).catch(unreachable));
+  const release = async () => settings.connection ?? (await connection.close());
+  try {
+    const worker = await Worker.create({
+      maxHeartbeatThrottleInterval: HEARTBEAT_THROTTLE_MS,
+      ...settings,
+      connection,
+      workflowBundle: bundle,
+      activities: activitiesFor(graphs, runtime),
+    });
+    // The caller has no other way to close a connection that was opened here.
+    const run = worker.run.bind(worker);
+    worker.run = () => run().finally(() => release().catch(() => {}));
+    return worker;
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+function graphsOf(given: Workflows): Map<string, Graph> {
+  const all = [
+    (given as { workflows?: Workflow[] } | undefined)?.workflows ?? given,
+  ].flat() as Workflow[];
+  if (all.length === 0) throw invalidOption('The workflows of a worker', 'one or more', all);
+  const graphs = new Map<string, Graph>();
+  for (const graph of all.map((workflow) => new Graph(workflow))) {
+    if (graphs.has(graph.name)) {
+      const message = `Two workflows of a worker are named ${quote(graph.name)}. Rename one.`;
+      throw new WorkflowValidationError('WORKFLOW_DUPLICATION', message);
+    }
+    graphs.set(graph.name, graph);
+  }
+  return graphs;
+}
