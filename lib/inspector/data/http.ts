@@ -51,11 +51,14 @@ export async function send(path: string, options: Options = {}): Promise<Respons
     if (!signal?.aborted) connection.set('offline');
     throw toApiError(error);
   }
+  // A proxy answers for a server that is away, but not in its words.
+  const isAway =
+    response.status >= 502 && !response.headers.get('content-type')?.includes('problem');
   // A slow refusal of the last token says nothing about this one.
   if (bearer === token.get()) {
     const wasOffline = connection.value === 'offline';
-    connection.set(response.status === 401 ? 'locked' : 'online');
-    if (wasOffline) refresh();
+    connection.set(isAway ? 'offline' : response.status === 401 ? 'locked' : 'online');
+    if (wasOffline && !isAway) refresh();
   }
   if (response.ok) return response;
   const problem = (await response.json().catch(() => ({}))) as Partial<ProblemDetails>;

@@ -1,6 +1,6 @@
 import type { WorkflowDescription } from '../../index';
 import { allRows, stepsOf, type Row } from '../timeline/entries';
-import { keyOf, linksOf, type Arrow } from './links';
+import { keyOf, linksOf, type Arrow, type Link } from './links';
 import type { Moment } from './moment';
 
 export interface NodeActivity {
@@ -58,14 +58,21 @@ export function activityOf(graph: WorkflowDescription, moment: Moment): Activity
 
 /** Live events come only from the process where a run works, and only once the page listens. */
 function certainTargets(
-  { edges }: WorkflowDescription,
+  { nodes, edges }: WorkflowDescription,
   checkpoint: Moment['checkpoint'],
 ): string[] {
   const { messages = [], joins = [] } = checkpoint ?? {};
   const senders = new Set(
     messages.flatMap((one) => (one.targetId === undefined ? one.sourceId : [])),
   );
-  const links = edges.flatMap(linksOf).filter((link) => !link.isConditional && !link.join);
+  const accepts = new Map(nodes.map((node) => [node.id, node.accepts]));
+  const links = edges.flatMap(linksOf).filter(({ from }) => senders.has(from));
+  // Where the targets of one sender take different types, the message's type chooses among them.
+  const isCertain = ({ from, to, isConditional, join }: Link) =>
+    !isConditional &&
+    !join &&
+    (accepts.get(to) === 'anything' ||
+      links.every((other) => other.from !== from || accepts.get(other.to) === accepts.get(to)));
   const complete = edges
     .filter((group) => group.kind === 'fanIn')
     .filter(({ from, to }) => {
@@ -74,7 +81,7 @@ function certainTargets(
     });
   return [
     ...messages.flatMap(({ targetId }) => targetId ?? []),
-    ...[...links.filter(({ from }) => senders.has(from)), ...complete].map(({ to }) => to),
+    ...[...links.filter(isCertain), ...complete].map(({ to }) => to),
   ];
 }
 
@@ -90,7 +97,7 @@ export function linkStateOf(
   if (from === undefined) return target?.steps.size ? 'taken' : 'unused';
   const source = activity.get(keyOf([...path, from]));
   if (join && target?.missing?.includes(from)) return 'missing';
-  if (join) return source?.deliveries ? 'taken' : 'unused';
+  if (join) return source?.state === 'done' ? 'taken' : 'unused';
   // A sub-workflow does all its work within one superstep of the run.
   const lag = path.length > 0 ? 0 : 1;
   const follows = [...(target?.steps ?? [])].map((position) => source?.steps.has(position - lag));

@@ -9,7 +9,9 @@ export interface Box extends Point {
   readonly height: number;
 }
 
-const ARROW = 5;
+const ARROW = 6;
+const CORNER = 16;
+const LEAST_OFFSET = 24;
 
 /**
  * An SVG path that runs straight through each rank and bends only between ranks, so that it
@@ -23,14 +25,16 @@ export function curve(
 ): string {
   const sign = to.y > from.y ? 1 : -1;
   const half = ({ y }: Point) => (sign * (rankHeights.get(y) ?? 0)) / 2;
-  const portOf = (box: Box, toward: Point) =>
-    sign > 0 ? box.x : box.x + (toward.x < box.x ? -1 : 1) * Math.min(box.width / 4, 40);
+  const portOf = ({ x, width }: Box, toward: Point) => {
+    const offset = Math.min(Math.max(Math.abs(toward.x - x), LEAST_OFFSET), width / 2 - CORNER);
+    return sign > 0 ? x : x + (toward.x < x ? -offset : offset);
+  };
   const [startX, endX] = [portOf(from, via[0] ?? to), portOf(to, via.at(-1) ?? from)];
   let last = { x: startX, y: from.y + half(from) };
   let d = `M${startX} ${from.y + (sign * from.height) / 2}V${last.y}`;
   const bendTo = (x: number, y: number, leaveAt: number) => {
-    const middle = (last.y + y) / 2;
-    d += `C${last.x} ${middle} ${x} ${middle} ${x} ${y}V${leaveAt}`;
+    const pull = (y - last.y) * 0.8;
+    d += `C${last.x} ${last.y + pull} ${x} ${y - pull} ${x} ${y}V${leaveAt}`;
     last = { x, y: leaveAt };
   };
   for (const point of via) bendTo(point.x, point.y - half(point), point.y + half(point));

@@ -97,7 +97,7 @@ function Node({ placed, route, activity }: Omit<Props, 'layout'> & { placed: Pla
   const look = own && NODE_LOOKS[own.state];
   const isChosen = route.node === key;
   const others = (route.open ?? []).filter((one) => one !== key);
-  const caption = own ? captionOf(own) : node.accepts;
+  const caption = own ? captionOf(own) : `takes ${node.accepts}`;
   return (
     <div
       class={classes('node', look?.tone, activity && !own && 'unreached', child && 'open')}

@@ -1,13 +1,15 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from '@dagrejs/dagre';
 import type { NodeDescription, WorkflowDescription } from '../../index';
 import { curve, loop, type Box, type Point } from './curves';
-import { keyOf, linksOf, type Arrow, type Join } from './links';
+import { keyOf, linksOf, type Arrow, type Join, type Link } from './links';
 
-const NODE = { height: 52, leastWidth: 148, mostWidth: 260, padding: 58, perLetter: 7.4 };
+const NODE = { height: 52, leastWidth: 156, mostWidth: 260, padding: 58, perLetter: 7.4 };
 const JOIN = { width: 84, height: 24 };
 const LOOP_ROOM = 44;
 /** Around the graph of an open sub-workflow. Its title takes the top. */
 export const INSET = { top: NODE.height + 8, side: 18 };
+
+type Dagre = Graph<GraphLabel, NodeLabel, EdgeLabel>;
 
 export interface PlacedNode extends Box {
   readonly key: string;
@@ -41,8 +43,8 @@ export function layOut(
   open: ReadonlySet<string>,
   path: readonly string[] = [],
 ): Layout {
-  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ nodesep: 28, edgesep: 22, ranksep: 40 });
+  const graph: Dagre = new Graph({ multigraph: true });
+  graph.setGraph({ nodesep: 28, edgesep: 32, ranksep: path.length > 0 ? 36 : 50 });
   const groups = edges.filter((group) => group.kind === 'fanIn');
   const links = edges.flatMap(linksOf);
   const loops = links.filter(({ from, to, join }) => from === to && !join);
@@ -52,7 +54,8 @@ export function layOut(
     const inner = [...path, node.id];
     const key = keyOf(inner);
     const child = node.child && open.has(key) ? layOut(node.child, open, inner) : undefined;
-    const size = sizeOf(node, child);
+    const sources = links.filter(({ to, join }) => join && to === node.id);
+    const size = sizeOf(node, child, sources);
     graph.setNode(`node ${node.id}`, { ...size, width: size.width + roomFor(node.id) });
     return { key, node, child, isStart: node.id === start, ...size };
   });
@@ -72,6 +75,7 @@ export function layOut(
     return edge;
   });
   layout(graph);
+  putInOrder(graph);
 
   const boxes = new Map<string, Box>();
   const place = (name: string, { width, height }: { width: number; height: number }): Box => {
@@ -99,8 +103,26 @@ export function layOut(
   return { path, width, height, nodes: placed, joins, links: [...drawn, ...looped] };
 }
 
-function sizeOf({ id, child: inner }: NodeDescription, child: Layout | undefined) {
-  const wanted = id.length * NODE.perLetter + NODE.padding;
+/** Dagre often puts neighbours in the reverse of their declared order. The mirror image is as good. */
+function putInOrder(graph: Dagre): void {
+  const nodes = graph.nodes().map((name) => graph.node(name));
+  const trend = nodes.slice(1).reduce((sum, { x, y }, at) => {
+    return y === nodes[at]!.y ? sum + Math.sign(x! - nodes[at]!.x!) : sum;
+  }, 0);
+  if (trend >= 0) return;
+  const edges = graph.edges().map((edge) => graph.edge(edge));
+  for (const part of [...nodes, ...edges, ...edges.flatMap(({ points = [] }) => points)]) {
+    part.x = graph.graph().width! - (part.x ?? 0);
+  }
+}
+
+function sizeOf({ id, child: inner }: NodeDescription, child: Layout | undefined, sources: Link[]) {
+  // A join's target has room to say whom it waits for, in smaller letters.
+  const letters = Math.max(
+    id.length,
+    ...sources.map(({ from }) => `Waits for ${from}`.length * 0.8),
+  );
+  const wanted = letters * NODE.perLetter + NODE.padding;
   const width = Math.min(Math.max(wanted, NODE.leastWidth), NODE.mostWidth) + (inner ? 28 : 0);
   if (!child) return { width, height: NODE.height };
   return {

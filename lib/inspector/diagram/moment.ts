@@ -15,13 +15,16 @@ export interface Moment {
 export function presentMoment(
   { status, requests }: RunDetail,
   entries: readonly Entry[],
-  latest?: Checkpoint,
+  checkpoint: Checkpoint | undefined,
+  isLatest: boolean,
 ): Moment {
   // A cancel drops the joins and messages of the last checkpoint.
   if (status === 'CANCELLED') return { entries, requests };
+  // While the latest loads, the joins of the one before keep the graph from flickering.
+  if (!isLatest) return { entries, requests, checkpoint };
   const upcoming =
     status === 'IN_PROGRESS' ? 'running' : status === 'INTERRUPTED' ? 'next' : undefined;
-  return { entries, requests, checkpoint: latest, upcoming };
+  return { entries, requests, checkpoint, upcoming };
 }
 
 export function momentAt(checkpoint: Checkpoint, entries: readonly Entry[]): Moment {

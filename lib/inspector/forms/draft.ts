@@ -51,7 +51,7 @@ export function draftOf(field: Field, value = field.initial): Draft {
     case 'union': {
       const position = Math.max(
         0,
-        field.variants.findIndex((one) => holds(one, value)),
+        field.variants.findIndex((one) => value === undefined || holds(one, value)),
       );
       return { text: String(position), parts: [draftOf(field.variants[position]!, value)] };
     }

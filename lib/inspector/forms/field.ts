@@ -1,4 +1,5 @@
 import type { JsonSchema } from '../../index';
+import type { WorkflowDetail } from '../../server/api';
 
 /** What a form shows for a schema. */
 export type Field = {
@@ -40,6 +41,12 @@ export function fieldOf(root: JsonSchema | undefined): Field {
   return convert(root, []);
 }
 
+/** An agent's input has no schema, since a `Conversation` has none. But it does take text. */
+export function inputFieldOf({ inputSchema, graph }: WorkflowDetail): Field {
+  const accepted = graph.nodes.find(({ id }) => id === graph.start)?.accepts.split(' | ');
+  return !inputSchema && accepted?.includes('string') ? { kind: 'text' } : fieldOf(inputSchema);
+}
+
 function shapeOf(schema: JsonSchema, inner: (part?: JsonSchema) => Field): Field {
   const { type, properties, required = [] } = schema;
   const options = 'const' in schema ? [schema.const] : schema.enum;
@@ -63,7 +70,7 @@ function shapeOf(schema: JsonSchema, inner: (part?: JsonSchema) => Field): Field
 }
 
 function unionOf(schemas: readonly JsonSchema[], inner: (part?: JsonSchema) => Field): Field {
-  const isAgentInput = schemas.some(({ title }) => title === 'Conversation');
+  const isAgentInput = schemas.some(({ title }) => title === 'ChatMessage');
   if (isAgentInput && schemas.some(({ type }) => type === 'string')) return { kind: 'text' };
   const variants = schemas.filter(({ type }) => type !== 'null').map((one) => inner(one));
   const isNullable = variants.length < schemas.length;

@@ -51,6 +51,12 @@ function Fields({ field: declared, label, choices }: Props) {
     });
   }
 
+  function onClick(event: MouseEvent, choice: Choice) {
+    event.preventDefault();
+    // The second half of a double click may land on the request that took this one's place.
+    if (event.detail < 2) submit(choice);
+  }
+
   function onEnter(event: Event) {
     event.preventDefault();
     if (choices.length === 1) submit(choices[0]!);
@@ -91,7 +97,7 @@ function Fields({ field: declared, label, choices }: Props) {
             type={choices.length === 1 ? 'submit' : 'button'}
             class={classes('button', at === 0 && 'primary')}
             aria-busy={isBusy}
-            onClick={choices.length === 1 ? undefined : () => submit(choice)}
+            onClick={(event) => onClick(event, choice)}
           >
             <Icon name={choice.icon} />
             {choice.label}

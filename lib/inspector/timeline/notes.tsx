@@ -1,13 +1,14 @@
 import type { ComponentChildren } from 'preact';
 import { counted, duration, number } from '../ui/format';
 import { ProblemBox } from '../ui/notices';
+import { questionOf } from '../ui/question';
 import { Text, Value } from '../ui/value';
 import type { Note } from './entries';
 
 const TITLES = {
   executor_invoked: 'Received',
   custom: 'Emitted',
-  request_info: 'Asked',
+
   output: 'Output',
   intermediate: 'Intermediate output',
 };
@@ -78,6 +79,14 @@ export function NoteView({ note }: { note: Note }) {
               <Text of={result.content} />
             </div>
           )}
+        </Titled>
+      );
+    }
+    case 'request_info': {
+      const { title = 'Asked', subject } = questionOf(note.data);
+      return (
+        <Titled title={title}>
+          <Value of={subject} />
         </Titled>
       );
     }

@@ -21,25 +21,29 @@ interface Props {
   readonly isRecent: boolean;
 }
 
+/** With a node's key, only that node's rows and those inside it. */
+export function rowsOf(step: Step, node: string | undefined): Row[] {
+  return allRows(step).filter(
+    ({ path }) => node === undefined || `${keyOf(path)}/`.startsWith(`${node}/`),
+  );
+}
+
 export function StepView(props: Props) {
   const { step, route } = props;
-  const rows = allRows(step).filter(
-    ({ path }) => route.node === undefined || `${keyOf(path)}/`.startsWith(`${route.node}/`),
-  );
-  if (rows.length === 0 && route.node !== undefined) return null;
+  const rows = rowsOf(step, route.node);
   return (
     <li class={`step ${step.state}`}>
       <header>
         <h3>Superstep {step.iteration !== undefined && number(step.iteration)}</h3>
         <Time at={step.timestamp} />
+        {rows.length === 0 && step.state === 'done' && <span class="tag">nothing delivered</span>}
         <CheckpointLink route={route} checkpointId={step.checkpointId} />
       </header>
-      <div class="rows">
-        {rows.length === 0 && (
-          <p class="muted">{step.state === 'running' ? 'Routing…' : 'Nothing was delivered.'}</p>
-        )}
-        <Some of={rows}>{(row) => <RowView key={keyOf(row.path)} {...props} row={row} />}</Some>
-      </div>
+      {rows.length > 0 && (
+        <div class="rows">
+          <Some of={rows}>{(row) => <RowView key={keyOf(row.path)} {...props} row={row} />}</Some>
+        </div>
+      )}
     </li>
   );
 }

@@ -1,3 +1,4 @@
+import { useState } from 'preact/hooks';
 import { useAction } from '../data/use-action';
 import { hrefOf, type Route } from '../route';
 import { Disclosure } from '../ui/disclosure';
@@ -6,10 +7,11 @@ import { Empty, ProblemBox, Refusal } from '../ui/notices';
 import { RUN_LOOKS, type Look } from '../ui/status';
 import { Time } from '../ui/time';
 import { allRows, stepsOf, type Entry, type Mark } from './entries';
-import { CheckpointLink, StepView } from './step-view';
+import { CheckpointLink, rowsOf, StepView } from './step-view';
 import { kindOf, StoredMessages } from './stored-messages';
 
 const RECENT_STEPS = 3;
+const PAGE = 100;
 
 const MARKS: Record<Exclude<Mark['kind'], 'status'>, Look> = {
   entry: { label: 'Input', icon: 'input', tone: 'plain' },
@@ -29,7 +31,16 @@ interface Props {
 /** Newest first, so that what happens now needs no scrolling. */
 export function Timeline({ entries, route, loadEarlier }: Props) {
   const { run, isBusy, error } = useAction();
-  const steps = stepsOf(entries);
+  const [room, setRoom] = useState(PAGE);
+  const wanted = entries.filter(
+    (entry) => route.node === undefined || entry.kind !== 'step' || rowsOf(entry, route.node)[0],
+  );
+  const shown = wanted.slice(-room);
+  async function showEarlier() {
+    setRoom(room + PAGE);
+    if (wanted.length < room + PAGE) await loadEarlier?.();
+  }
+  const steps = stepsOf(shown);
   const recent = steps.slice(-RECENT_STEPS);
   const longestMs = steps
     .flatMap(allRows)
@@ -46,7 +57,7 @@ export function Timeline({ entries, route, loadEarlier }: Props) {
         </p>
       )}
       <ol class="timeline" aria-label="Timeline">
-        {entries
+        {shown
           .toReversed()
           .map((entry) =>
             entry.kind === 'step' ? (
@@ -63,8 +74,8 @@ export function Timeline({ entries, route, loadEarlier }: Props) {
           )}
       </ol>
       <Refusal problem={error} />
-      {loadEarlier && (
-        <button type="button" class="button" aria-busy={isBusy} onClick={() => run(loadEarlier)}>
+      {(wanted.length > room || loadEarlier) && (
+        <button type="button" class="button" aria-busy={isBusy} onClick={() => run(showEarlier)}>
           Show earlier
         </button>
       )}

@@ -64,13 +64,15 @@ export function Stepper({ api, route, current, seq }: Props) {
     return () => removeEventListener('keydown', onKeyDown);
   });
 
-  const start = Math.max(0, Math.min(at - Math.floor(SHOWN / 2), around.length - SHOWN));
+  // Long numbers need the room.
+  const shown = current.iterationCount < 1000 ? SHOWN : 3;
+  const start = Math.max(0, Math.min(at - Math.floor(shown / 2), around.length - shown));
   return (
     <nav class="stepper" aria-label="Checkpoints" aria-busy={!data}>
       <IconButton icon="first" label="First checkpoint" onClick={() => goTo(data?.first)} />
       <IconButton icon="left" label="Previous checkpoint" onClick={() => goTo(around[at - 1])} />
       <div class="stops">
-        {around.slice(start, start + SHOWN).map((one) => (
+        {around.slice(start, start + shown).map((one) => (
           <button
             key={one.checkpointId}
             type="button"

@@ -27,7 +27,7 @@ const PATHS = {
   right: 'm6 4 4 4-4 4',
   ring: RING,
   spinner: 'M8 2a6 6 0 1 1-6 6',
-  theme: `${RING}M8 2v12M8 5.5l3-2M8 9l5.3-3.5M8 12.5l6-4`,
+  theme: 'M13.5 9.7A5.8 5.8 0 0 1 6.3 2.5a5.8 5.8 0 1 0 7.2 7.2Z',
   trash: 'M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9',
   unfold: 'M9.5 2.5h4v4M6.5 13.5h-4v-4M13.5 2.5l-4 4M2.5 13.5l4-4',
 };

@@ -6,13 +6,12 @@ import { useInbox } from '../data/use-inbox';
 import { useQuery } from '../data/use-query';
 import { currentRoute, navigate } from '../navigation';
 import { shortId } from '../ui/format';
+import { focusHeading } from '../ui/heading';
 import { Empty, Pending } from '../ui/notices';
 import { InboxView } from './inbox';
 import { SignIn } from './sign-in';
 import { TopBar } from './top-bar';
 import { WorkflowView } from './workflow-view';
-
-const focusHeading = () => document.querySelector<HTMLElement>('main h1')?.focus();
 
 export function App() {
   const route = useStore(currentRoute);

@@ -3,9 +3,9 @@ import type { OpenRequest } from '../../server/api';
 import { runApi } from '../data/api';
 import { fieldOf, type Field } from '../forms/field';
 import { Form, type Choice } from '../forms/form';
-import { counted } from '../ui/format';
 import { Icon } from '../ui/icon';
-import { hasKeys, isAgentResponse, Value } from '../ui/value';
+import { questionOf } from '../ui/question';
+import { Value } from '../ui/value';
 
 const NO_FIELDS: Field = { kind: 'object', members: [] };
 
@@ -17,9 +17,9 @@ interface Props {
 }
 
 export function RequestCard({ workflow, request, children }: Props) {
-  const { runId, requestId, responseSchema } = request;
+  const { runId, requestId, responseSchema, path = [], executorId } = request;
   const answer = (response: unknown) => runApi(workflow, runId).answer(requestId, response);
-  const { title, subject } = describe(request);
+  const { title, subject } = questionOf(request.data);
   return (
     <article class="request stack">
       <header>
@@ -27,7 +27,13 @@ export function RequestCard({ workflow, request, children }: Props) {
           <Icon name="ask" />
         </span>
         <div>
-          <h2>{title}</h2>
+          <h2>
+            {title ?? (
+              <>
+                <code>{[...path, executorId].join(' › ')}</code> needs an answer
+              </>
+            )}
+          </h2>
           {children}
         </div>
       </header>
@@ -37,35 +43,6 @@ export function RequestCard({ workflow, request, children }: Props) {
       <Form label="Answer" {...formFor(fieldOf(responseSchema), answer)} />
     </article>
   );
-}
-
-function describe({ data, path = [], executorId }: OpenRequest): {
-  title: ComponentChildren;
-  subject: unknown;
-} {
-  if (hasKeys(data, 'agentName', 'toolName', 'toolCallId', 'input')) {
-    const title = (
-      <>
-        <bdi>{String(data.agentName)}</bdi> wants to call <code>{String(data.toolName)}</code>
-      </>
-    );
-    return { title, subject: data.input };
-  }
-  if (hasKeys(data, 'subject', 'draft', 'revisions') && isAgentResponse(data.draft)) {
-    const again = data.revisions ? `, after ${counted(Number(data.revisions), 'revision')}` : '';
-    return {
-      title: `Review the ${String(data.subject)} of ${String(data.draft.authorName)}${again}`,
-      subject: data.draft,
-    };
-  }
-  return {
-    title: (
-      <>
-        <code>{[...path, executorId].join(' › ')}</code> needs an answer
-      </>
-    ),
-    subject: data,
-  };
 }
 
 const isYesOrNo = (field: Field) =>

@@ -6,6 +6,7 @@ import { hrefOf, withRun, type Route } from '../route';
 import { allRows, stepsOf, type Entry } from '../timeline/entries';
 import { Confirm } from '../ui/confirm';
 import { counted, shortId } from '../ui/format';
+import { Heading } from '../ui/heading';
 import { Icon } from '../ui/icon';
 import { Refusal } from '../ui/notices';
 import { StatusBadge } from '../ui/status';
@@ -32,9 +33,9 @@ export function RunHead({ api, run: { runId, status }, route, entries, hasEarlie
       <a class="button quiet square back" href={hrefOf(withRun(route))} aria-label="All runs">
         <Icon name="left" />
       </a>
-      <h1 tabIndex={-1} title={runId}>
+      <Heading title={runId}>
         Run <bdi class="mono">{shortId(runId)}</bdi>
-      </h1>
+      </Heading>
       <StatusBadge status={status} />
       <p class="facts muted">
         {hasEarlier && 'Showing the last '}

@@ -1,6 +1,6 @@
 import type { RunDetail, WorkflowDetail } from '../../server/api';
 import type { RunApi } from '../data/api';
-import { fieldOf } from '../forms/field';
+import { inputFieldOf } from '../forms/field';
 import { Form } from '../forms/form';
 import { navigate } from '../navigation';
 import type { Route } from '../route';
@@ -36,7 +36,7 @@ export function RunOutput({ api, workflow, run, route }: Props) {
       {api && TAKES_INPUT.includes(status) && (
         <Section title="Carry on with new input">
           <Form
-            field={fieldOf(workflow.inputSchema)}
+            field={inputFieldOf(workflow)}
             label="Input"
             choices={[{ label: 'Send input', icon: 'input', send }]}
           />

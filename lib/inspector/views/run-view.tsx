@@ -5,6 +5,7 @@ import { runApi } from '../data/api';
 import { refresh } from '../data/http';
 import { RunFollower } from '../data/run-follower';
 import { useStore } from '../data/store';
+import { useThrottled } from '../data/use-throttled';
 import { activityOf } from '../diagram/activity';
 import { GraphPane } from '../diagram/graph-pane';
 import { momentAt, presentMoment } from '../diagram/moment';
@@ -25,6 +26,8 @@ const TABS: Record<Tab, string> = {
   checkpoints: 'Time travel',
   output: 'Output',
 };
+/** Reading a checkpoint takes time from the process that runs the workflow. */
+const CHECKPOINT_MS = 300;
 const FORGOTTEN = 'This workflow has no store, so the server forgets a run once it has finished.';
 
 interface Props {
@@ -50,7 +53,8 @@ export function RunView({ workflow, runId, route }: Props) {
 
   const isTravelling = tab === 'checkpoints';
   const latest = events.findLast((event) => event.type === 'checkpoint_saved')?.checkpointId;
-  const checkpointId = route.checkpointId ?? latest;
+  const recent = useThrottled(latest, CHECKPOINT_MS);
+  const checkpointId = route.checkpointId ?? recent;
   const visit = useCheckpoint({ workflow: name, runId, checkpointId, withChanges: isTravelling });
   const checkpoint = visit.data?.checkpoint;
 
@@ -73,7 +77,7 @@ export function RunView({ workflow, runId, route }: Props) {
   const moment =
     isTravelling && checkpoint
       ? momentAt(checkpoint, entries)
-      : presentMoment(run, entries, checkpoint?.checkpointId === latest ? checkpoint : undefined);
+      : presentMoment(run, entries, checkpoint, checkpoint?.checkpointId === latest);
   return (
     <main class="stage">
       <RunHead

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { listWorkflows } from '../data/api';
 import { ApiError, refresh, token } from '../data/http';
 import { useAction } from '../data/use-action';
+import { Heading } from '../ui/heading';
 import { Icon } from '../ui/icon';
 import { Refusal } from '../ui/notices';
 
@@ -25,7 +26,7 @@ export function SignIn() {
           <Icon name="lock" />
         </span>
         <header>
-          <h1 tabIndex={-1}>This server needs a token</h1>
+          <Heading>This server needs a token</Heading>
           <p class="muted">It is kept until you close this tab.</p>
         </header>
         <input

@@ -1,12 +1,13 @@
 import type { WorkflowDetail } from '../../server/api';
 import { workflowApi } from '../data/api';
 import { useQuery } from '../data/use-query';
-import { fieldOf } from '../forms/field';
+import { inputFieldOf } from '../forms/field';
 import { Form } from '../forms/form';
 import { GraphPane } from '../diagram/graph-pane';
 import { navigate } from '../navigation';
 import { withRun, type Route } from '../route';
 import { counted } from '../ui/format';
+import { Heading } from '../ui/heading';
 import { Pending, ProblemBox } from '../ui/notices';
 import { RunList } from './run-list';
 import { RunView } from './run-view';
@@ -42,7 +43,7 @@ export function WorkflowView({ name, route }: { name: string; route: Route }) {
 }
 
 function NewRun({ workflow, route }: { workflow: WorkflowDetail; route: Route }) {
-  const { name, description, graph, inputSchema, isDurable } = workflow;
+  const { name, description, graph, isDurable } = workflow;
   async function send(input: unknown) {
     const { runId } = await workflowApi(name).start(input);
     navigate({ ...withRun(route, runId), status: undefined, cursor: undefined });
@@ -50,7 +51,7 @@ function NewRun({ workflow, route }: { workflow: WorkflowDetail; route: Route })
   return (
     <main class="stage">
       <header class="stage-head">
-        <h1 tabIndex={-1}>{name}</h1>
+        <Heading>{name}</Heading>
         <p class="facts muted">{description ?? counted(graph.nodes.length, 'node')}</p>
       </header>
       <section class="panel" aria-label="New run">
@@ -62,7 +63,7 @@ function NewRun({ workflow, route }: { workflow: WorkflowDetail; route: Route })
             </p>
           </header>
           <Form
-            field={fieldOf(inputSchema)}
+            field={inputFieldOf(workflow)}
             label="Input"
             choices={[{ label: 'Start run', icon: 'play', send }]}
           />
