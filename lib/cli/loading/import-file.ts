@@ -2,7 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import Module, { createRequire, register } from 'node:module';
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { MessageChannel } from 'node:worker_threads';
+import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { quote } from '../../errors/phrases';
 import { loadFailed } from './compiler';
 import type { HookData } from './import-hooks';
@@ -29,10 +29,16 @@ export async function importFile(file: string, onFile: (file: string) => void): 
   const entry = realpathSync(file);
   process.setSourceMapsEnabled(true);
   hookRequire(new Sources(entry, 'commonjs', onFile));
-  hookImport(entry, onFile);
-  // `import` would work too, but would start a second compiler in its thread.
-  if (isTypeScript(entry) && formatOf(entry) === 'commonjs') return createRequire(entry)(entry);
-  return import(pathToFileURL(entry).href);
+  const port = hookImport(entry).on('message', onFile);
+  port.unref();
+  try {
+    // `import` would work too, but would start a second compiler in its thread.
+    if (isTypeScript(entry) && formatOf(entry) === 'commonjs') return createRequire(entry)(entry);
+    return await import(pathToFileURL(entry).href);
+  } finally {
+    // After a failure the process may end before it hears of the very file that is broken.
+    for (let heard; (heard = receiveMessageOnPort(port));) onFile(heard.message as string);
+  }
 }
 
 function hookRequire(sources: Sources): void {
@@ -51,9 +57,10 @@ function hookRequire(sources: Sources): void {
   }
 }
 
-function hookImport(entry: string, onFile: (file: string) => void): void {
+/** Gives the port on which the hooks name their files. */
+function hookImport(entry: string): MessagePort {
   const { port1, port2: port } = new MessageChannel();
-  port1.on('message', onFile).unref();
   const options = { data: { entry, port }, transferList: [port] };
   register<HookData>('./import-hooks.js', pathToFileURL(__filename), options);
+  return port1;
 }

@@ -11,7 +11,8 @@ const MARGIN = ' '.repeat(5);
 export class Progress {
   /** From delivery to node. */
   private readonly working = new Map<string, string>();
-  private readonly written = new Map<string, string>();
+  /** From delivery to the end of the reply that is being written. */
+  private readonly written = new Map<string, { messageId: string; text: string }>();
   private readonly timer = setInterval(() => this.drawStatus(), FRAME_MS);
   private frame = 0;
   /** The superstep's number, until a line has shown it. */
@@ -25,8 +26,10 @@ export class Progress {
       case 'executor_invoked':
         return void this.working.set(event.deliveryId, nodeName(event));
       case 'agent_update': {
-        const text = (this.written.get(event.deliveryId) ?? '') + event.data.text;
-        return void this.written.set(event.deliveryId, text.slice(-columns()));
+        const before = this.written.get(event.deliveryId);
+        const { messageId } = event.data;
+        const text = (before?.messageId === messageId ? before.text : '') + event.data.text;
+        return void this.written.set(event.deliveryId, { messageId, text: text.slice(-columns()) });
       }
       case 'executor_completed':
         return this.end(event, ['green', '✓'], duration(event.durationMs));
@@ -71,7 +74,7 @@ export class Progress {
   private drawStatus(): void {
     if (this.working.size === 0) return clearStatus();
     const names = [...new Set(this.working.values())].join(', ');
-    const [text = ''] = this.written.values();
+    const [{ text = '' } = {}] = this.written.values();
     const spinner = SPINNER.charAt(this.frame++ % SPINNER.length);
     showStatus(...this.layOut(['cyan', spinner], names, oneLine(text).slice(-roomBeside(names))));
   }
