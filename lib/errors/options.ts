@@ -4,13 +4,13 @@ import { WorkflowValidationError } from './validation-errors';
 /** Short enough for a database index, whatever the alphabet. */
 export const LONGEST_ID = 256;
 
-export function invalidOption(name: string, expected: string, value: unknown): Error {
+/** Leave `value` out where it may be a secret, such as a URL with a password. */
+export function invalidOption(name: string, expected: string, ...given: [value?: unknown]): Error {
+  const [value] = given;
   const shown =
     typeof value === 'string' ? quote(value) : typeof value === 'number' ? value : kindOf(value);
-  return new WorkflowValidationError(
-    'INVALID_OPTION',
-    `${name} must be ${expected}, but it is ${shown}.`,
-  );
+  const contrast = given.length > 0 ? `, but it is ${shown}` : '';
+  return new WorkflowValidationError('INVALID_OPTION', `${name} must be ${expected}${contrast}.`);
 }
 
 /** A whole number from 1 up. `Infinity` means no limit. */
@@ -31,6 +31,12 @@ export function checkDuration(name: string, value: number | undefined, least: nu
   if (value === undefined) return;
   if (typeof value === 'number' && value >= least && value <= LONGEST_TIMER_MS) return;
   throw invalidOption(name, `between ${least} and ${LONGEST_TIMER_MS} milliseconds`, value);
+}
+
+/** For a time limit that a driver takes only as a whole number. */
+export function checkMilliseconds(name: string, value: number): void {
+  if (Number.isInteger(value) && value >= 1 && value <= LONGEST_TIMER_MS) return;
+  throw invalidOption(name, `a whole number of milliseconds from 1 to ${LONGEST_TIMER_MS}`);
 }
 
 /** Databases cannot index NUL or half a surrogate pair, so no store is handed one in a key. */
@@ -54,7 +60,8 @@ export function checkId(name: string, value: unknown): void {
 
 /** A misspelt option would otherwise be ignored in silence. */
 export function checkKeys(name: string, value: object, known: readonly string[]): void {
-  if (typeof value !== 'object' || value === null) throw invalidOption(name, 'an object', value);
+  if (typeof value !== 'object' || value === null)
+    throw invalidOption(name, `given an object, not ${kindOf(value)}`);
   for (const key of Object.keys(value)) {
     if (known.includes(key)) continue;
     throw new WorkflowValidationError(

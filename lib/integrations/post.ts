@@ -1,4 +1,4 @@
-import { invalidOption } from './checks';
+import { invalidOption } from '../errors/options';
 
 /** Its message holds nothing of the request or the answer, where a credential might be. */
 export class PostError extends Error {

@@ -28,20 +28,30 @@ export function fieldsOf(type: Class): Field[] {
   const blank = blankInstance(type);
   const decorated = [...allRules, ...decorations].map(({ propertyName }) => propertyName);
 
-  return [...new Set([...Object.keys(blank), ...decorated])].map((name) => {
-    const rules = allRules.filter(({ propertyName }) => propertyName === name);
-    const decoration = decorations.find(({ propertyName }) => propertyName === name);
-    const isChecked = rules.some((rule) => rule.type !== ValidationTypes.WHITELIST);
-    const isOptional = rules.some((rule) => rule.type === ValidationTypes.CONDITIONAL_VALIDATION);
-    return {
-      name,
-      rules: rules.filter(({ validateIf }) => !validateIf),
-      isRequired: isChecked && !isOptional && blank[name] === undefined,
-      declared: owners.map((owner) => propertyType(owner.prototype as object, name)).find(Boolean),
-      nested: decoration?.typeFunction && staticResult(decoration.typeFunction),
-      discriminator: decoration?.options.discriminator,
-    };
-  });
+  // A field that must stay empty is nothing to ask for.
+  const forbidden = allRules
+    .filter(({ name }) => name === 'isEmpty')
+    .map(({ propertyName }) => propertyName);
+  const names = [...new Set([...Object.keys(blank), ...decorated])];
+
+  return names
+    .filter((name) => !forbidden.includes(name))
+    .map((name) => {
+      const rules = allRules.filter(({ propertyName }) => propertyName === name);
+      const decoration = decorations.find(({ propertyName }) => propertyName === name);
+      const isChecked = rules.some((rule) => rule.type !== ValidationTypes.WHITELIST);
+      const isOptional = rules.some((rule) => rule.type === ValidationTypes.CONDITIONAL_VALIDATION);
+      return {
+        name,
+        rules: rules.filter(({ validateIf }) => !validateIf),
+        isRequired: isChecked && !isOptional && blank[name] === undefined,
+        declared: owners
+          .map((owner) => propertyType(owner.prototype as object, name))
+          .find(Boolean),
+        nested: decoration?.typeFunction && staticResult(decoration.typeFunction),
+        discriminator: decoration?.options.discriminator,
+      };
+    });
 }
 
 function lineage(type: Class): Class[] {

@@ -34,11 +34,13 @@ const FIELD_TYPES = new Map<unknown, JsonSchema>([
  * has no such description: a `BigInt`, a `Date`, or a schema that does not offer one.
  */
 export function toJsonSchema(token: TypeToken): JsonSchema | undefined {
-  return schemaOf(toMessageType(token));
+  return ofType(toMessageType(token), '#');
 }
 
+/** For a form: leaves out the members of a union that JSON cannot say. */
 export function schemaOf(type: MessageType): JsonSchema | undefined {
-  return ofType(type, '#');
+  const sayable = type.filter((variant) => ofVariant(variant, '#'));
+  return sayable.length > 0 ? ofType(sayable, '#') : undefined;
 }
 
 function ofType(type: MessageType, pointer: string): JsonSchema | undefined {

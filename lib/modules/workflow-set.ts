@@ -9,7 +9,7 @@ import type { Workflow } from '../workflow/workflow';
 import { WorkflowBuilder } from '../workflow/workflow-builder';
 import type { DeclaredWorkflow, Definition } from './definition';
 import { nameOf } from './injection';
-import { wrongEntry, type FactoryProvider } from './provider';
+import { invalidModule, type FactoryProvider } from './provider';
 import { keepRecovering, type RecoverOptions } from './recovery';
 
 const DEFAULT_GRACE_MS = 3000;
@@ -92,7 +92,7 @@ export class WorkflowSet {
 
   async #define(declared: DeclaredWorkflow, definition: Definition, executors: Executor[]) {
     if (typeof definition.define !== 'function') {
-      throw wrongEntry('define', 'a method that takes the builder', null);
+      throw invalidModule('It has no method define(builder).');
     }
     const { storage, keepLast, interceptors: shared = [] } = this.#options;
     const builder = new WorkflowBuilder(declared.options);

@@ -33,6 +33,10 @@ export function readValue(
   key: string,
 ): unknown {
   const { value, lists } = visibleValue(layers, key);
+  return decodeVisible(codec, value, lists);
+}
+
+export function decodeVisible(codec: Codec, value: unknown, lists: readonly unknown[][]): unknown {
   const base = codec.decode(value);
   if (lists.length === 0) return base;
   // Without `strict`, an append can land on what a concurrent delivery set. The later write wins.

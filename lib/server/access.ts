@@ -47,7 +47,7 @@ export class Gate {
   ) {
     const { token, authorize, origins } = options;
     if (token !== undefined && (typeof token !== 'string' || !/^[!-~]+$/.test(token))) {
-      throw invalidOption('token', 'printable ASCII without spaces, and not empty', null);
+      throw invalidOption('token', 'printable ASCII without spaces, and not empty');
     }
     if (authorize !== undefined && typeof authorize !== 'function') {
       throw invalidOption('authorize', 'a function', authorize);
@@ -68,7 +68,7 @@ export class Gate {
         'This server answers only its own machine. Give it a token or an authorize hook.',
       );
     }
-    const host = urlOf(`http://${headers.host ?? ''}`);
+    const host = /[@/\\?#]/.test(headers.host ?? '@') ? undefined : urlOf(`http://${headers.host}`);
     const isAnyHost = this.isGuarded && !this.isLocal && !this.origins;
     const isListed = this.origins?.some(({ hostname }) => hostname === host?.hostname);
     if (!isAnyHost && !isListed && !isLoopback(host?.hostname)) {

@@ -5,10 +5,10 @@ import { SuperstepError, type Runtime } from '../index';
 import { parseCheckpointId } from '../checkpoints/record';
 import { Gate, type Access, type AccessOptions } from './access';
 import { readBody } from './body';
-import { EventSource } from './event-source';
+import { EventFeed } from './event-feed';
 import { openApiDocument } from './openapi';
 import { OPERATIONS, summaryOf, type Call } from './operations';
-import { sendInspector } from './page';
+import { sendInspector } from './inspector-page';
 import { readQuery, toCount } from './query';
 import { sendJson, sendProblem } from './respond';
 import { ROUTES, routesAt } from './routes';
@@ -113,7 +113,7 @@ export class Endpoint {
       );
       // Looked up first, while an error can still become a status.
       await workflow.runs.get(access.runId!);
-      return new EventSource(response, workflow.runs, access.runId!, after).start();
+      return new EventFeed(response, workflow.runs, access.runId!, after).start();
     }
     const body = await readBody(
       request,

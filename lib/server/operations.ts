@@ -68,7 +68,12 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Answers
   async resumeRun(call) {
     const { workflow, served, runId, body } = call;
     const prepared = 'input' in body ? await served.prepareRun(body.input as never) : undefined;
-    const from = { runId, responses: body.responses as Responses, input: prepared?.input as never };
+    // As in `execute`, an input that brings secrets to an unfinished run is there only for those.
+    const isReminder =
+      prepared?.runtime.platformContext !== undefined &&
+      !['IDLE', 'CANCELLED'].includes((await workflow.runs.get(runId)).status);
+    const input = (isReminder ? undefined : prepared?.input) as never;
+    const from = { runId, responses: body.responses as Responses, input };
     const options = await optionsOf(call, prepared?.runtime);
     return workflow.runs.resume(from, { ...options, takeOver: body.takeOver as boolean });
   },
@@ -89,7 +94,15 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Answers
   },
 };
 
-/** The server's own `runtime` goes last, so that no body can replace a key of it. */
-async function optionsOf({ workflow, runtime }: Call, prepared?: Runtime): Promise<CallOptions> {
-  return { streaming: workflow.streamsTokens, runtime: { ...prepared, ...(await runtime()) } };
+/** Where the server's own `runtime` has any of a body's secrets, it alone says what they all are. */
+async function optionsOf(
+  { workflow, runtime }: Call,
+  prepared: Runtime = {},
+): Promise<CallOptions> {
+  const own = await runtime();
+  const isOverruled = ['platformContext', 'connectionDetails'].some((key) => key in own);
+  return {
+    streaming: workflow.streamsTokens,
+    runtime: isOverruled ? own : { ...prepared, ...own },
+  };
 }

@@ -52,7 +52,7 @@ export function assemble(
   });
   markAsStateGraph(start, { end: END, reduce: keys.reduce.bind(keys) });
   const end = executor(END, { input: Object }, (_, ctx) => {
-    ctx.yieldOutput(new NodeRun(keys, ctx).state);
+    ctx.yieldOutput({ ...new NodeRun(keys, ctx).state });
   });
   const nodes = Array.from(blueprint.nodes, ([name, { action, options }]) =>
     executor(name, { ...options, input: Object }, async (_, ctx) => {

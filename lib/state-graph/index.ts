@@ -13,6 +13,6 @@ export type { LlmProvider, ResolvedConfig, WorkflowConfig } from './workflow/con
 export type { DefaultState, ExecutionContext, WorkflowInput } from './workflow/default-state';
 export type { Llm, LlmClient, LlmInput, LlmReply } from './workflow/llm';
 export { runAgent, type RunAgentOptions } from './workflow/run-agent';
-export type { PlatformContext } from './workflow/secrets';
+export type { PlatformContext } from './workflow/platform-context';
 export { StateWorkflow, type ExecuteOptions } from './workflow/state-workflow';
 export { runSubWorkflow } from './workflow/sub-workflow';

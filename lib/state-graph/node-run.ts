@@ -1,11 +1,12 @@
-import type { Write } from '../engine/state';
+import { visibleValue, type Write } from '../engine/state';
 import { kindOf, quote, quoteAll, reasonOf } from '../errors/phrases';
 import type { WorkflowContext } from '../index';
 import { isPlainObject } from '../messages/object-kind';
 import { misuse, type Attempt } from '../runtime/attempt';
 import { HandlerContext } from '../runtime/handler-context';
 import { writeOf } from '../runtime/reducers';
-import { readValue } from '../runtime/views';
+import { decodeVisible } from '../runtime/views';
+import { defineLazy } from './lazy-key';
 import type { Fields, StateKeys } from './state-spec';
 import type { Branch } from './wiring';
 
@@ -39,12 +40,30 @@ export class NodeRun {
   /** A copy of the state, with the node's own update once it has made one. */
   get state(): Fields {
     const { flow, session } = this.attempt.task.scope;
+    const { codec } = session;
     const layers = [this.attempt.state, flow.state];
-    return this.keys.read((key) => {
-      const value = readValue(session.codec, layers, key);
-      if (!this.deferred.has(key)) return value;
-      return this.keys.reduce(key, value, session.codec.decode(this.deferred.get(key)));
-    });
+    const state: Fields = {};
+    for (const key of this.keys.names) {
+      const { value, lists } = visibleValue(layers, key);
+      // Later supersteps add to these lists, and the copy may be read after that.
+      const lengths = lists.map(({ length }) => length);
+      const update = this.deferred.get(key);
+      const read = () => {
+        const stored = decodeVisible(
+          codec,
+          value,
+          lists.map((items, at) => items.slice(0, lengths[at])),
+        );
+        if (update !== undefined) return this.keys.reduce(key, stored, codec.decode(update));
+        // A key that a later deploy added has its default.
+        return stored === undefined ? this.keys.defaultOf(key) : stored;
+      };
+      if (lists.length > 0 || (typeof value === 'object' && value !== null))
+        defineLazy(state, key, read);
+      else if (value !== undefined || update !== undefined || this.keys.hasDefault(key))
+        state[key] = read();
+    }
+    return state;
   }
 
   /** START is not counted, so a limit of n allows n supersteps of nodes. */
@@ -61,20 +80,22 @@ export class NodeRun {
     }
     if (limits.mostRuns === undefined) return;
     // The count belongs to one input, which began `iteration` ticks ago.
-    const input = scope.flow.tick - iteration;
+    const inputTick = scope.flow.tick - iteration;
     const [countedFor, earlier] = this.ctx.local.get<number[]>(RUNS) ?? [];
-    const runs = countedFor === input ? earlier! : 0;
+    const runs = countedFor === inputTick ? earlier! : 0;
     if (runs >= limits.mostRuns) {
       throw refuse(`Node ${quote(node.id)} has run ${runs} times. ${fix('maxIterations')}`);
     }
-    this.ctx.local.set(RUNS, [input, runs + 1]);
+    this.ctx.local.set(RUNS, [inputTick, runs + 1]);
   }
 
   /** Stores the defaults, so that checkpoints show them. */
   writeDefaults(): void {
     const { state } = this.attempt.task.scope.flow;
-    for (const [key, value] of Object.entries(this.state)) {
-      if (!state.has(key) && !this.attempt.state?.has(key)) this.write(key, value);
+    for (const key of this.keys.names) {
+      const value =
+        state.has(key) || this.attempt.state?.has(key) ? undefined : this.keys.defaultOf(key);
+      if (value !== undefined) this.write(key, value);
     }
   }
 

@@ -49,15 +49,12 @@ export class StateKeys {
     return this.keys.get(key)?.reducer !== undefined;
   }
 
-  /** The state as `read` has it. A key that a later deploy added has its default. */
-  read(read: (key: string) => unknown): Fields {
-    const state: Fields = {};
-    for (const [key, declared] of this.keys) {
-      const stored = read(key);
-      const value = stored === undefined ? declared.default?.() : stored;
-      if (value !== undefined) state[key] = value;
-    }
-    return state;
+  hasDefault(key: string): boolean {
+    return this.keys.get(key)?.default !== undefined;
+  }
+
+  defaultOf(key: string): unknown {
+    return this.keys.get(key)?.default?.();
   }
 
   reduce(key: string, stored: unknown, update: unknown): unknown {

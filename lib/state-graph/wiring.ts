@@ -82,7 +82,10 @@ function checkJoinsApart(joins: Wiring['edges']): void {
   for (const { sources, target } of joins) {
     const taken = entryOf(sourcesOf, target, () => new Set<string>());
     for (const source of sources) {
-      if (taken.size < taken.add(source).size) continue;
+      if (!taken.has(source)) {
+        taken.add(source);
+        continue;
+      }
       throw new EdgeDuplicationError(
         `${quote(source)} is a source of two joins into ${quote(target)}. Merge the joins, or ` +
           'give one a node of its own.',

@@ -151,6 +151,19 @@ describe('input', () => {
     },
   );
 
+  it('is described as text or a message', () => {
+    expect(
+      chain([counter('a')])
+        .build()
+        .inputSchema().anyOf,
+    ).toEqual(
+      expect.arrayContaining([
+        { type: 'string' },
+        expect.objectContaining({ required: ['role', 'content'] }),
+      ]),
+    );
+  });
+
   it('never calls the model with nothing', async () => {
     const agent = counter('a');
     expect((await failureOf(agent.run([]))).message).toContain('no message to reply to');

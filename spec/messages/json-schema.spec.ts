@@ -58,6 +58,13 @@ describe('a Standard Schema', () => {
 });
 
 describe('a class', () => {
+  it('leaves out a field that must be empty', () => {
+    class Claim {
+      @rule.IsEmpty() internal;
+    }
+    expect(toJsonSchema(Claim)).toEqual({ type: 'object', title: 'Claim' });
+  });
+
   enum Level {
     Low,
     High,

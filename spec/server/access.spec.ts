@@ -27,6 +27,7 @@ describe('with no token', () => {
     [{ host: '[::1]:1' }, 200],
     [{ host: 'localhost:1', origin: 'http://localhost:1' }, 200],
     [{ host: 'rebound.example' }, 403],
+    [{ host: 'rebound.example@localhost' }, 403],
     [{ host: '127.0.0.1.example' }, 403],
     [{ host: 'localhost:1', origin: 'http://localhost:2' }, 403],
     [{ origin: 'https://other.example' }, 403],

@@ -221,3 +221,27 @@ it("prepares a state workflow's input, and shows none of its secrets", async () 
   expect(events.find(({ type }) => type === 'output').data.output).toBe(7);
   expect(JSON.stringify([events, await api.get('/line/checkpoints/r:0')])).not.toContain('planted');
 });
+
+it("takes a state workflow's secrets again on resume, and lets the server's own overrule a body's", async () => {
+  const look = jest.fn(({ platformContext, connectionDetails }) => ({
+    output: [platformContext.token, connectionDetails],
+  }));
+  const workflow = workflowOf(
+    { look: look.mockRejectedValueOnce(new Error('once')) },
+    { storage: new InMemoryCheckpointStorage() },
+  );
+  const runtime = () => ({ platformContext: { accountId: 'a', token: 'own' } });
+  const [open, guarded] = [await serving([workflow]), await serving([workflow], { runtime })];
+  const input = {
+    content: 1,
+    context: { platformContext: { accountId: 'a', token: 'body' }, connectionDetails: [{}] },
+  };
+  const outputOf = async (api, path, body) => {
+    const { runId } = (await api.post(path, body)).body;
+    return (await api.watch(`/line/runs/${runId}/events`)).find(({ type }) => type === 'output')
+      ?.data.output;
+  };
+  expect(await outputOf(open, '/line/runs', { input, runId: 'r' })).toBeUndefined();
+  expect(await outputOf(open, '/line/runs/r/resume', { input })).toEqual(['body', [{}]]);
+  expect(await outputOf(guarded, '/line/runs', { input })).toEqual(['own', []]);
+});

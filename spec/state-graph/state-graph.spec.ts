@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { InMemoryCheckpointStorage } from 'superstep';
 import { END, START, StateGraph } from 'superstep/state-graph';
 import { chain, collect, failureOf, output, thrownBy } from '../support/helpers';
@@ -63,6 +64,13 @@ it('fires a join again after an edge has woken its target in the same superstep'
     .addConditionalEdges('a', ({ log }) => (log.length === 1 ? 'c' : []), ['c'])
     .addConditionalEdges('c', ({ log }) => (log.length < 4 ? ['a', 'b'] : END));
   expect((await finalOf(graph.compile())).log.join('')).toBe('abcabc');
+});
+
+it('copies only the keys that a node reads, and as they were when it ran', async () => {
+  const seen = [];
+  await loop({ log }, (state) => (seen.push(state), { log: ['x'] }), 3).run({});
+  expect(seen).toEqual([{ log: [] }, { log: ['x'] }, { log: ['x', 'x'] }]);
+  expect(inspect(seen[1])).toBe("{ log: [ 'x' ] }");
 });
 
 it('keeps what a node or a reducer mutates from everybody else', async () => {

@@ -259,3 +259,77 @@ it('gives nodes the redactor, and refuses this.db while it is off', async () => 
   expect(await workflow.guardrails.redact('to ann@example.com')).not.toContain('ann@');
   expect(() => workflow.db).toThrow('enableTenantDb');
 });
+
+describe('accounts', () => {
+  const inputOf = (accountId, rest = {}) => ({
+    content: 1,
+    context: { platformContext: { accountId, ...rest } },
+  });
+
+  it("do not get each other's saved sub-workflow results, or clients", async () => {
+    const child = workflowOf({
+      look: ({ platformContext, output }) => ({ output: `${output} ${platformContext.accountId}` }),
+    });
+    child.createLlm = ({ platformContext }) => ({
+      invoke: () => ({ content: platformContext.accountId }),
+    });
+    const prepare = child.prepareInitialState;
+    child.prepareInitialState = async (input) => ({
+      ...prepare(input),
+      output: (await child.llm.invoke('?')).content,
+    });
+    const storage = new InMemoryCheckpointStorage();
+    const open = (order) => {
+      async function call() {
+        const output = {};
+        for (const id of order) output[id] = (await runSubWorkflow(child, inputOf(id))).output;
+        if (order === 'ab') throw new Error('once');
+        return { output };
+      }
+      return workflowOf({ call }, { storage, name: 'parent' });
+    };
+    await failureOf(open('ab').execute(inputOf('p'), { runId: 'r' }));
+    expect((await open('ba').execute(inputOf('p'), { runId: 'r' })).output).toEqual({
+      a: 'a a',
+      b: 'b b',
+    });
+  });
+
+  it("cannot carry on or read each other's runs, nor can a call with no account", async () => {
+    const flaky = jest.fn().mockRejectedValueOnce(new Error('once'));
+    const workflow = workflowOf({ flaky }, { storage: new InMemoryCheckpointStorage() });
+    const execute = (input) => workflow.execute(input, { runId: 'r' });
+    await failureOf(execute(inputOf('a')));
+    expect((await failureOf(workflow.workflow.resume({ runId: 'r' }))).message).toContain(
+      'that context again',
+    );
+    await execute(inputOf('a'));
+    expect((await failureOf(execute(inputOf('b')))).code).toBe('INVALID_INPUT');
+  });
+
+  it('keep their secrets from change, and out of a state that is passed on', async () => {
+    const storage = new InMemoryCheckpointStorage();
+    const child = workflowOf({ quiet: () => {} }, { name: 'child' });
+    async function pass(state) {
+      expect(() => (state.platformContext.accountId = 'b')).toThrow('read only');
+      await runSubWorkflow(child, { content: 1, context: state, previousOutputs: [state] });
+      return { output: [state, JSON.stringify({ state })] };
+    }
+    await workflowOf({ pass }, { storage }).execute(inputOf('a', { token: 'planted' }));
+    expect(await storedText(storage, 'line', 'child')).not.toContain('planted');
+  });
+
+  it('are masked in every spelling, in an error that keeps its fields, but ordinary words are not', async () => {
+    const password = 'p@ss "word"';
+    const message = `billing ${encodeURIComponent(password)} ${JSON.stringify(password)} 4711`;
+    const fail = () =>
+      Promise.reject(Object.assign(new TypeError(message), { code: 'ECONNRESET' }));
+    const input = inputOf('a', { password, pin: 4711, agentName: 'billing' });
+    const { cause } = await failureOf(workflowOf({ fail }).execute(input));
+    expect([cause.message, cause.code, cause instanceof TypeError]).toEqual([
+      'billing [secret] "[secret]" [secret]',
+      'ECONNRESET',
+      true,
+    ]);
+  });
+});

@@ -1,3 +1,4 @@
+import { checkKeys } from '../../errors/options';
 import {
   runAlone,
   type AgentInput,
@@ -10,7 +11,6 @@ import {
   type TypeOf,
   type TypeToken,
 } from '../../index';
-import { checkOptions } from '../checks';
 import { failureOf } from './failure';
 import { generate, stream, type ModelCall } from './generate';
 import { outputFormat } from './output-format';
@@ -60,7 +60,7 @@ export class Agent<const Output extends TypeToken = TypeToken> implements ChatAg
     input: AgentInput,
     given: AgentRunOptions = {},
   ): Promise<AgentResponse<TypeOf<Output>>> {
-    checkOptions('run()', given, ['onText', 'onRequest', 'signal', 'runtime']);
+    checkKeys('run()', given, ['onText', 'onRequest', 'signal', 'runtime']);
     const { onText, ...options } = given;
     const agent: ChatAgent = { ...this, reply: (request) => this.reply({ ...request, onText }) };
     return runAlone(agent, input, options) as Promise<AgentResponse<TypeOf<Output>>>;

@@ -1,6 +1,6 @@
 import type { CallSettings, LanguageModel, ProviderMetadata } from 'ai';
+import { checkKeys, invalidOption } from '../../errors/options';
 import type { TypeToken } from '../../index';
-import { checkOptions, invalidOption } from '../checks';
 import type { Tools } from './tools';
 
 export type Model = Exclude<LanguageModel, string>;
@@ -33,7 +33,7 @@ const KEYS = [
 
 /** The node checks `output` and `maxTurns`, and the SDK checks its own settings. */
 export function checkSettings(settings: AgentSettings): void {
-  checkOptions('An Agent', settings, KEYS);
+  checkKeys('An Agent', settings, KEYS);
   const { name, instructions, model } = settings;
   if (typeof name !== 'string' || name === '') {
     throw invalidOption("An agent's name", 'text that is not empty');

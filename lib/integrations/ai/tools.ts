@@ -1,6 +1,6 @@
 import type { JSONSchema7, Tool, ToolExecutionOptions, ToolSet } from 'ai';
+import { invalidOption } from '../../errors/options';
 import { SuperstepError, type AgentTool, type AgentTools, type ToolContext } from '../../index';
-import { invalidOption } from '../checks';
 import { sdk } from './sdk';
 
 /** By name: the AI SDK's `tool(…)`s, and superstep's own, such as those of an MCP server. */

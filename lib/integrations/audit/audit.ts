@@ -1,5 +1,5 @@
+import { checkKeys, invalidOption } from '../../errors/options';
 import type { DeliveryInfo, Interceptor, RunInfo, Runtime, StepInfo } from '../../index';
-import { checkOptions, invalidOption } from '../checks';
 import { Alarm } from '../telemetry/alarm';
 import type { Draft } from '../telemetry/draft';
 import { checkFunction, toSettings, type RecordingOptions } from '../telemetry/options';
@@ -47,7 +47,7 @@ export class Audit implements Interceptor {
 
   /** Adds an event of your own. It returns at once, and throws only if `entry` is malformed. */
   post(entry: AuditEntry): void {
-    checkOptions('post()', entry, ENTRY);
+    checkKeys('post()', entry, ENTRY);
     const { action, outcome = 'success' } = entry;
     if (typeof action !== 'string' || !action) throw invalidOption('action', 'a verb such as read');
     if (!OUTCOMES.includes(outcome)) throw invalidOption('outcome', OUTCOMES.join(' or '));

@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { checkOptions, invalidOption } from '../checks';
+import { checkKeys, invalidOption } from '../../errors/options';
 import { checkUrl, isHeaderValue, post } from '../post';
 import type { AuditEvent } from './event';
 
@@ -61,7 +61,7 @@ export function fileSink(path: string): AuditSink {
 /** Posts each batch as a JSON list. */
 export function httpSink(url: string, options: HttpSinkOptions = {}): AuditSink {
   checkUrl('The url of httpSink', url);
-  checkOptions('httpSink', options, ['headers']);
+  checkKeys('httpSink', options, ['headers']);
   const headers: Record<string, string> = { 'content-type': 'application/json' };
   for (const [name, value] of Object.entries(options.headers ?? {})) {
     if (!/^[\w-]+$/.test(name) || !isHeaderValue(value)) {

@@ -1,9 +1,9 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { checkKeys, invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
 import type { AgentTools } from '../../index';
-import { checkOptions, invalidOption } from '../checks';
 import { Connection } from './connection';
 import { failure, failureOf } from './failure';
 import { toSettings, type McpOptions, type Settings } from './options';
@@ -37,7 +37,7 @@ export class McpClient {
 
   /** The tools that the server lists now, for an agent's `tools`. */
   async tools(options: McpToolsOptions = {}): Promise<AgentTools> {
-    checkOptions('tools()', options, ['only', 'needsApproval', 'prefix', 'signal']);
+    checkKeys('tools()', options, ['only', 'needsApproval', 'prefix', 'signal']);
     const listed = await this.#request('list its tools', options.signal, listTools);
     return pickTools(listed, options, async (name, input, { signal, idempotencyKey }) => {
       const meta = { 'superstep/idempotencyKey': idempotencyKey };
@@ -47,7 +47,7 @@ export class McpClient {
 
   /** Calls a tool by the server's name for it. A result that is an error is thrown. */
   async call(name: string, args: object = {}, options: McpCallOptions = {}): Promise<McpResult> {
-    checkOptions('call()', options, ['signal', 'meta']);
+    checkKeys('call()', options, ['signal', 'meta']);
     const action = `run ${quote(String(name))}`;
     const params = { name, arguments: args as Record<string, unknown>, _meta: options.meta };
     const answer = (await this.#request(action, options.signal, (client, limits) =>

@@ -1,4 +1,4 @@
-import { checkMilliseconds, checkOptions, invalidOption } from '../checks';
+import { checkKeys, checkMilliseconds, invalidOption } from '../../errors/options';
 
 interface CommonOptions {
   /** How errors name the server. By default, by its command or its host. */
@@ -33,7 +33,7 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 export function toSettings(options: McpOptions): Settings {
   const isHttp = typeof options === 'object' && options !== null && 'url' in options;
   const keys = isHttp ? ['url', 'headers'] : ['command', 'args', 'env', 'cwd', 'stderr'];
-  checkOptions('McpClient', options, [...keys, 'name', 'timeoutMs']);
+  checkKeys('McpClient', options, [...keys, 'name', 'timeoutMs']);
   // Only the host or the command is shown, since a path or an argument may be a secret.
   const shown = isHttp ? checkHttp(options).host : checkStdio(options);
   const { name = shown, timeoutMs = DEFAULT_TIMEOUT_MS } = options;

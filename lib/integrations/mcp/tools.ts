@@ -1,3 +1,4 @@
+import { invalidOption } from '../../errors/options';
 import { quote, quoteAll } from '../../errors/phrases';
 import {
   WorkflowValidationError,
@@ -6,7 +7,6 @@ import {
   type ToolContext,
 } from '../../index';
 import { isAsync } from '../../messages/maybe-async';
-import { invalidOption } from '../checks';
 
 /** A tool as its server lists it. */
 export interface McpToolInfo {

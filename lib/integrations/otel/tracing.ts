@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Context, Tracer } from '@opentelemetry/api';
+import { invalidOption } from '../../errors/options';
 import type { Interceptor } from '../../index';
-import { invalidOption } from '../checks';
 import { toSettings, type RecordingOptions } from '../telemetry/options';
 import { loadApi } from './peers';
 import { SpanInterceptor, type Destination } from './span-interceptor';

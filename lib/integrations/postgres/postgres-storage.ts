@@ -1,3 +1,4 @@
+import { checkKeys, checkMilliseconds, invalidOption } from '../../errors/options';
 import type {
   CheckpointStorage,
   Lease,
@@ -10,7 +11,6 @@ import type {
   RunSummary,
   StoredRecord,
 } from '../../index';
-import { checkMilliseconds, checkOptions, invalidOption } from '../checks';
 import { Database } from './database';
 import type { PostgresPool } from './pool';
 import { migrate } from './schema';
@@ -39,7 +39,7 @@ export class PostgresCheckpointStorage implements CheckpointStorage {
     if (typeof poolOrUrl === 'string' ? poolOrUrl === '' : !isPool(poolOrUrl)) {
       throw invalidOption('The database of PostgresCheckpointStorage', 'a pg.Pool or a URL');
     }
-    checkOptions('PostgresCheckpointStorage', options, ['timeoutMs']);
+    checkKeys('PostgresCheckpointStorage', options, ['timeoutMs']);
     const { timeoutMs = 10_000 } = options;
     checkMilliseconds('timeoutMs', timeoutMs);
     this.#database = new Database(poolOrUrl, timeoutMs);

@@ -1,4 +1,4 @@
-import { checkOptions, invalidOption } from '../checks';
+import { checkKeys, invalidOption } from '../../errors/options';
 import { below } from '../post';
 import type { Finding } from './findings';
 import type { Redactor } from './redactor';
@@ -41,7 +41,7 @@ const OPTIONS = ['endpoint', 'apiKey', 'accessToken', 'timeoutMs', ...AZURE_PROF
 
 /** Redacts locally, and then by the PII detection of Azure AI Language. */
 export function azureRedactor(options: AzureOptions): Redactor {
-  checkOptions('azureRedactor', options, OPTIONS);
+  checkKeys('azureRedactor', options, OPTIONS);
   const { endpoint, apiKey, accessToken, timeoutMs, categories, language = 'en' } = options;
   const credential = apiKey ?? accessToken;
   checkCredential("Azure's apiKey or accessToken", credential);

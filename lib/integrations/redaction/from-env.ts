@@ -1,5 +1,5 @@
+import { checkKeys, invalidOption } from '../../errors/options';
 import { quote, quoteAll } from '../../errors/phrases';
-import { checkOptions, invalidOption } from '../checks';
 import { checkUrl } from '../post';
 import { AZURE_PROFILE, azureRedactor, type AzureOptions, type AzureProfile } from './azure';
 import { GOOGLE_PROFILE, googleRedactor, type GoogleOptions, type GoogleProfile } from './google';
@@ -19,7 +19,7 @@ export interface GuardrailsOptions {
 
 /** The redactor that the `GUARDRAILS_*` variables ask for. Without an endpoint, the local one. */
 export function redactorFromEnv(options: GuardrailsOptions = {}): Redactor {
-  checkOptions('redactorFromEnv', options, ['azure', 'google', 'profiles']);
+  checkKeys('redactorFromEnv', options, ['azure', 'google', 'profiles']);
   const endpoint = process.env.GUARDRAILS_ENDPOINT?.trim();
   if (!endpoint) return localRedactor();
   checkUrl('GUARDRAILS_ENDPOINT', endpoint);
@@ -47,9 +47,6 @@ function chosenProfile(profiles: Readonly<Record<string, GuardrailsProfile>>): G
     const expected = `one of the guardrails' profiles (${known}), not ${quote(name)}`;
     throw invalidOption('GUARDRAILS_DEFAULT_CONFIG_NAME', expected);
   }
-  checkOptions(`the profile ${quote(name)}`, profiles[name]!, [
-    ...AZURE_PROFILE,
-    ...GOOGLE_PROFILE,
-  ]);
+  checkKeys(`the profile ${quote(name)}`, profiles[name]!, [...AZURE_PROFILE, ...GOOGLE_PROFILE]);
   return profiles[name]!;
 }

@@ -1,4 +1,4 @@
-import { checkOptions, invalidOption } from '../checks';
+import { checkKeys, invalidOption } from '../../errors/options';
 import { below } from '../post';
 import { mask, type Finding } from './findings';
 import type { Redactor } from './redactor';
@@ -92,7 +92,7 @@ export function googleRedactor(options: GoogleOptions): Redactor {
 }
 
 function check(options: GoogleOptions): void {
-  checkOptions('googleRedactor', options, OPTIONS);
+  checkKeys('googleRedactor', options, OPTIONS);
   checkCredential("Google's accessToken", options.accessToken);
   checkNames('infoTypes', options.infoTypes);
   for (const key of NAMES) {

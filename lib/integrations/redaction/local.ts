@@ -15,7 +15,7 @@ const START = raw`(?<=^|[^A-Za-z\d]|\\[nrt]|%[\dA-F]{2})`;
 const END = raw`(?![A-Za-z\d])`;
 const LETTER = raw`\p{L}\p{M}\p{N}`;
 const SECRET_NAME =
-  'pass(?:word|wd|phrase)|secret|token|credentials?|authorization|cookie|' +
+  'pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|' +
   '(?:api|access|account|private|secret|subscription)[ _-]?key';
 const ASSIGNED = raw`(?:${SECRET_NAME}|[?&]sig|[?&]key)\\?["']?[ \t]{0,8}[:=][ \t]{0,8}`;
 
@@ -36,7 +36,11 @@ const RULES: readonly Rule[] = [
   rule('secret', raw`(?:[Bb]earer|Basic) (?<from>[\w.~+/-]{8}[\w.~+/=-]*)`, '', isNoWord),
   rule('secret', raw`${ASSIGNED}\\?"(?<from>(?:\\.|[^"\\\n]){1,4096})`, 'i'),
   rule('secret', raw`${ASSIGNED}'(?<from>[^'\n]+)`, 'i'),
-  rule('secret', raw`${ASSIGNED}(?<from>(?:(?:Bearer|Basic) )?[^\s"'\\,;&[{][^\s"',;&]*)`, 'i'),
+  rule(
+    'secret',
+    raw`${ASSIGNED}(?<from>(?:(?:Bearer|Basic|Token) )?[^\s"'\\,;&[{][^\s"',;&]*)`,
+    'i',
+  ),
   rule('secret', raw`://[^\s/:@]{0,128}:(?<from>[^\s/]{1,256})(?=@)`),
   rule('secret', raw`(?<![A-Za-z\d])[A-Za-z\d]{32}[A-Za-z\d]*`, '', looksRandom),
   rule(

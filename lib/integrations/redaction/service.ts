@@ -1,5 +1,5 @@
+import { checkMilliseconds, invalidOption } from '../../errors/options';
 import { SuperstepError } from '../../index';
-import { checkMilliseconds, invalidOption } from '../checks';
 import { checkUrl, isHeaderValue, post, PostError } from '../post';
 import { DEFAULT_TIMEOUT_MS, TimeLimitError, withinTime } from '../time-limit';
 

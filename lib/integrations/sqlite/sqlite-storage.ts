@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type Sqlite from 'better-sqlite3';
+import { checkKeys, checkMilliseconds, invalidOption } from '../../errors/options';
 import type {
   CheckpointStorage,
   Lease,
@@ -11,7 +12,7 @@ import type {
   RunSummary,
   StoredRecord,
 } from '../../index';
-import { checkMilliseconds, checkOptions, invalidOption, loadPeer } from '../checks';
+import { loadPeer } from '../checks';
 import { Connection, IN_MEMORY, type Settings } from './connection';
 import { dropRecords, insertRecord, readRecords } from './records';
 import { findRun, insertRun, listRuns, markRun, THE_RUN } from './runs';
@@ -38,7 +39,7 @@ export class SqliteCheckpointStorage implements CheckpointStorage {
     if (typeof path !== 'string' || path === '') {
       throw invalidOption('The path of SqliteCheckpointStorage', "a file's path");
     }
-    checkOptions('SqliteCheckpointStorage', options, ['synchronous', 'busyTimeoutMs']);
+    checkKeys('SqliteCheckpointStorage', options, ['synchronous', 'busyTimeoutMs']);
     const { synchronous = 'FULL', busyTimeoutMs = 5000 } = options;
     if (synchronous !== 'FULL' && synchronous !== 'NORMAL') {
       throw invalidOption('synchronous', '"FULL" or "NORMAL"');

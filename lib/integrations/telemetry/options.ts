@@ -1,5 +1,5 @@
+import { checkKeys, checkMilliseconds, invalidOption } from '../../errors/options';
 import type { Runtime } from '../../index';
-import { checkMilliseconds, checkOptions, invalidOption } from '../checks';
 import { localRedactor } from '../redaction/local';
 import type { Redactor } from '../redaction/redactor';
 import { DEFAULT_TIMEOUT_MS } from '../time-limit';
@@ -23,7 +23,7 @@ export interface Settings extends RecordingOptions {
 
 /** `more` names the options that only `owner` has. */
 export function toSettings(owner: string, options: RecordingOptions, more: string[]): Settings {
-  checkOptions(owner, options, [...more, 'redactor', 'secrets', 'content', 'timeoutMs']);
+  checkKeys(owner, options, [...more, 'redactor', 'secrets', 'content', 'timeoutMs']);
   const { redactor = localRedactor(), secrets, content, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   if (typeof redactor?.redact !== 'function') {
     throw invalidOption('redactor', 'an object with a method redact(text)');

@@ -1,6 +1,5 @@
 import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
-import { isStorableId, LONGEST_ID } from '../../errors/options';
-import { invalidOption } from '../checks';
+import { LONGEST_ID, invalidOption, isStorableId } from '../../errors/options';
 import type { Server } from './settings';
 
 /** What PostgreSQL itself uses. The password is a 256-bit key, so more would add nothing. */

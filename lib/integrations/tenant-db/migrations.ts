@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { invalidOption } from '../checks';
+import { invalidOption } from '../../errors/options';
 import type { Admin } from './admin';
 
 /** It lies in the account's schema, so it is dumped and dropped with the tables it describes. */

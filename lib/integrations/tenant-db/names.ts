@@ -1,6 +1,5 @@
-import { isStorableId } from '../../errors/options';
+import { invalidOption, isStorableId } from '../../errors/options';
 import { kindOf, quote } from '../../errors/phrases';
-import { invalidOption } from '../checks';
 
 /** PostgreSQL would cut a longer name, and it might then mean another table or column. */
 const LONGEST_NAME_BYTES = 63;

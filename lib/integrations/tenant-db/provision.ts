@@ -1,4 +1,4 @@
-import { checkOptions } from '../checks';
+import { checkKeys } from '../../errors/options';
 import { accountOf, checkAccountCode } from './account';
 import { asAdmin } from './admin';
 import { failure } from './driver';
@@ -39,7 +39,7 @@ export async function provisionAccount(
   options: ProvisionOptions = {},
 ): Promise<ProvisionedAccount> {
   checkAccountCode(accountCode);
-  checkOptions('provisionAccount', options, [...SERVER_OPTIONS, ...OWN_OPTIONS]);
+  checkKeys('provisionAccount', options, [...SERVER_OPTIONS, ...OWN_OPTIONS]);
   const server = serverOf(options);
   const account = accountOf(accountCode, server);
   const user = textSetting('adminUser', options.adminUser);

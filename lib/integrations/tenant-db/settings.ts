@@ -1,4 +1,4 @@
-import { invalidOption } from '../checks';
+import { invalidOption } from '../../errors/options';
 
 /** Each option overrides its `ACCOUNT_POSTGRES_*` variable. */
 export interface ServerOptions {

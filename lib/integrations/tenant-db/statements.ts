@@ -1,5 +1,5 @@
+import { checkKeys, invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
-import { checkOptions, invalidOption } from '../checks';
 import { entriesOf, identifier } from './names';
 
 export type TenantRow = Record<string, unknown>;
@@ -71,7 +71,7 @@ export function insert(table: string, rows: readonly object[]): Statement {
 }
 
 export function select(table: string, options: SelectOptions): Statement {
-  checkOptions('select', options, ['where', 'columns', 'orderBy', 'limit']);
+  checkKeys('select', options, ['where', 'columns', 'orderBy', 'limit']);
   const { where = {}, columns, orderBy = {}, limit } = options;
   const parameters = new Parameters();
   const clauses = [whereClause(where, parameters), orderClause(orderBy), limitClause(limit)];
@@ -100,7 +100,7 @@ function definedEntries(what: string, values: object): [string, unknown][] {
 }
 
 function requiredWhere(call: string, options: ChangeOptions, parameters: Parameters): string {
-  checkOptions(call, options ?? {}, ['where']);
+  checkKeys(call, options ?? {}, ['where']);
   const clause = whereClause(options?.where ?? {}, parameters);
   if (clause !== '') return clause;
   throw invalidOption(

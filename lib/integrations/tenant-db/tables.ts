@@ -1,6 +1,5 @@
-import { checkFlag } from '../../errors/options';
+import { checkFlag, checkKeys, invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
-import { checkOptions, invalidOption } from '../checks';
 import type { Admin } from './admin';
 import { entriesOf, identifier, qualified } from './names';
 
@@ -59,7 +58,7 @@ export function tablesOf(schema: string, definitions: TableDefinitions): Table[]
 function columnOf(name: string, given: ColumnType | ColumnDefinition): Column {
   const definition = typeof given === 'string' ? { type: given } : given;
   const what = `column ${quote(name)}`;
-  checkOptions(`the ${what}`, definition, ['type', 'primaryKey', 'notNull', 'unique']);
+  checkKeys(`the ${what}`, definition, ['type', 'primaryKey', 'notNull', 'unique']);
   const { type, ...flags } = definition;
   if (!Object.hasOwn(TYPES, type)) {
     throw invalidOption(`The type of the ${what}`, `one of ${Object.keys(TYPES).join(', ')}`);

@@ -1,5 +1,5 @@
+import { checkKeys, invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
-import { checkOptions, invalidOption } from '../checks';
 import { accountOf, checkAccountCode } from './account';
 import { failure } from './driver';
 import { qualified } from './names';
@@ -35,7 +35,7 @@ export class TenantDb {
     options: TenantDbOptions = {},
   ) {
     checkAccountCode(accountCode);
-    checkOptions('TenantDb', options, [...SERVER_OPTIONS, 'poolSize', 'timeoutMs']);
+    checkKeys('TenantDb', options, [...SERVER_OPTIONS, 'poolSize', 'timeoutMs']);
     const server = serverOf(options);
     this.#settings = {
       server,

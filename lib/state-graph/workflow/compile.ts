@@ -7,7 +7,9 @@ import { StateGraph } from '../state-graph';
 import type { Fields } from '../state-spec';
 import { STORED_KEYS } from './default-state';
 import { execution } from './execution';
-import { checkUnchanged, isOfExecute, reveal, withoutSecrets, withSecretsMasked } from './secrets';
+import { withSecretsMasked } from './masking';
+import { checkAccount } from './platform-context';
+import { checkUnchanged, isOfExecute, reveal, withoutSecrets } from './secrets';
 import type { Services } from './services';
 import type { StateWorkflow } from './state-workflow';
 
@@ -27,6 +29,7 @@ export function compileWorkflow(
     (action: Action): Action =>
     async (stored, ctx) => {
       const { runId, runtime } = ctx;
+      checkAccount(stored, runtime);
       const state = reveal(stored, runtime, services.readReporter(runId, runtime, ctx.executorId));
       const call = isOfExecute(runtime)
         ? runtime

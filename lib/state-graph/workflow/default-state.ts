@@ -3,7 +3,7 @@ import { SuperstepError, type ValidationIssue } from '../../index';
 import { isPlainObject } from '../../messages/object-kind';
 import { describeIssues } from '../../messages/outside-data';
 import type { Fields } from '../state-spec';
-import { secretsIn, type PlatformContext, type Secrets } from './secrets';
+import { ACCOUNT_KEY, secretsIn, type PlatformContext, type Secrets } from './platform-context';
 
 export interface ExecutionContext extends Secrets, Fields {
   /** The older name of `platformContext`. */
@@ -38,6 +38,7 @@ export const STORED_KEYS = {
   context: {},
   previousOutputs: {},
   rawInput: {},
+  [ACCOUNT_KEY]: {},
 };
 
 export const INPUT_SCHEMA = {

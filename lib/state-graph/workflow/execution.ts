@@ -9,7 +9,8 @@ import type { Fields } from '../state-spec';
 export interface Execution {
   /** The same object throughout one call, and in no other. */
   readonly call: object;
-  readonly runId: string;
+  /** Unknown while the initial state is prepared. */
+  readonly runId: string | undefined;
   readonly runtime: Runtime;
   readonly state: Fields;
   readonly storage: CheckpointStorage | undefined;

@@ -37,7 +37,7 @@ export class AgentLlm implements Llm {
       throw cutOff(agent, { finishReason });
     }
     const node = new NodeContext(ctx);
-    const about = messages.map(({ role, content }) => [role, content]);
+    const about = [agent.modelInfo, messages.map(({ role, content }) => [role, content])];
     // A saved reply that was cut off has failed an attempt already, so the model is asked again.
     for (;;) {
       const step = freeStepName(ctx, 'llm', about);
@@ -55,8 +55,9 @@ export function invokeSaved(client: LlmClient, name: string, input: LlmInput): P
   const reply = async () => {
     // It may wrap our own client, which would save and report the call a second time.
     const outside = { ...execution.getStore()!, ctx: undefined };
-    const { content } = await execution.run(outside, () => client.invoke(input));
-    return { text: content };
+    const answer = await execution.run(outside, () => client.invoke(input));
+    if (typeof answer?.content === 'string') return { text: answer.content };
+    throw new TypeError(`invoke must give { content }, not ${kindOf(answer)}`);
   };
   return new AgentLlm({ name, reply }).invoke(input);
 }

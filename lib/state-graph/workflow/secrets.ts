@@ -1,23 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { quote, reasonOf } from '../../errors/phrases';
-import { SuperstepError, type Runtime, type ValidationIssue } from '../../index';
+import { quote } from '../../errors/phrases';
+import type { Runtime } from '../../index';
+import { DEEPEST_NESTING } from '../../messages/encoded';
 import { isPlainObject } from '../../messages/object-kind';
-import { describeIssues } from '../../messages/outside-data';
 import { misuse } from '../../runtime/attempt';
 import type { Fields } from '../state-spec';
+import { ACCOUNT_KEY, secretsIn, type Secrets } from './platform-context';
 
-/** Who a run is for, and with which credentials. */
-export interface PlatformContext extends Fields {
-  readonly accountId: string;
-  readonly workflowId?: string;
-  readonly connectionDetails?: readonly Fields[];
-}
-
-/** These travel on `runtime`, under the same names. */
-export interface Secrets {
-  readonly platformContext?: PlatformContext;
-  readonly connectionDetails?: readonly Fields[];
-}
+/* How secrets leave the state for `runtime`, and come back into the copy that a node sees. */
 
 export type SecretKind = 'credential' | 'connection';
 
@@ -32,50 +22,35 @@ const KEYS = Object.keys(KINDS) as (keyof typeof KINDS)[];
 /** On `runtime`: the copies that the state's `context` came with. */
 const COPIES = 'contextSecrets';
 
-/** Shorter text, such as a port or `true`, would be masked in places that have nothing to do with it. */
-const SHORTEST_SECRET = 6;
-
-/** The secrets that `holder` has under their three names, checked. */
-export function secretsIn(holder: Fields, prefix = ''): Secrets {
-  const name =
-    (holder.platformContext ?? undefined) === undefined ? 'agentPayload' : 'platformContext';
-  const platformContext = (holder[name] ?? undefined) as PlatformContext | undefined;
-  const issues = [
-    ...(platformContext === undefined ? [] : issuesOfContext(platformContext, prefix + name)),
-    ...issuesOfConnections(holder, prefix),
-  ];
-  if (issues.length > 0) {
-    const message = `The platform context was refused: ${describeIssues(issues)}.`;
-    throw new SuperstepError('INVALID_INPUT', message, { issues });
-  }
-  const connectionDetails = holder.connectionDetails ?? platformContext?.connectionDetails;
-  return { platformContext, connectionDetails } as Secrets;
-}
-
-function issuesOfContext(value: unknown, path: string): ValidationIssue[] {
-  if (!isPlainObject(value)) return [{ path, message: 'must be an object' }];
-  const isText = (key: string) => typeof value[key] === 'string' && value[key] !== '';
-  const expected = ['accountId', ...(value.workflowId === undefined ? [] : ['workflowId'])];
-  return [
-    ...expected
-      .filter((key) => !isText(key))
-      .map((key) => ({ path: `${path}.${key}`, message: 'must be text that is not empty' })),
-    ...issuesOfConnections(value, `${path}.`),
-  ];
-}
-
-function issuesOfConnections({ connectionDetails }: Fields, prefix: string): ValidationIssue[] {
-  const list = connectionDetails ?? [];
-  if (Array.isArray(list) && list.every(isPlainObject)) return [];
-  return [{ path: `${prefix}connectionDetails`, message: 'must be a list of objects' }];
-}
+/** Our copies of secrets, by which they are known wherever a node puts them. */
+const handedOut = new WeakSet<object>();
 
 /** What a call's `runtime` must carry for the nodes to see the secrets of `state`. */
 export function runtimeOf(state: Fields): Runtime {
   const context = isPlainObject(state.context) ? state.context : {};
   const copies = KEYS.filter((key) => key in context).map((key) => [key, context[key]] as const);
   const given = Object.entries(secretsIn(state)).filter(([, value]) => value !== undefined);
-  return { ...Object.fromEntries(given), [COPIES]: Object.fromEntries(copies) };
+  return frozenCopy({
+    ...Object.fromEntries(given),
+    [COPIES]: Object.fromEntries(copies),
+  }) as Runtime;
+}
+
+/** Neither the caller nor a node can then change what another sees. Live objects stay as they are. */
+function frozenCopy(value: unknown, copies = new Map<unknown, object>()): unknown {
+  if (!Array.isArray(value) && !isPlainObject(value)) return value;
+  if (copies.has(value)) return copies.get(value);
+  const copy = Array.isArray(value) ? [] : {};
+  copies.set(value, copy);
+  handedOut.add(copy);
+  for (const [key, part] of Object.entries(value)) {
+    Object.defineProperty(copy, key, { value: frozenCopy(part, copies), enumerable: true });
+  }
+  return Object.freeze(copy);
+}
+
+export function holdersIn(runtime: Runtime): unknown[] {
+  return [runtime.platformContext, runtime.connectionDetails, runtime[COPIES]];
 }
 
 /** Whether `execute` made this `runtime`, and so made it for one call. */
@@ -83,15 +58,33 @@ export function isOfExecute(runtime: Runtime): boolean {
   return COPIES in runtime;
 }
 
-/** `state` as it may be stored. */
+/** `state` as it may be stored. Secrets go from deeper down too, as in `{ previous: state }`. */
 export function withoutSecrets(state: Fields): Fields {
-  const open = (holder: Fields) => {
-    const keys = Object.keys(holder).filter((key) => !Object.hasOwn(KINDS, key));
-    return Object.fromEntries(keys.map((key) => [key, holder[key]]));
-  };
-  const stored = open(state);
-  if (isPlainObject(stored.context)) stored.context = open(stored.context);
-  return stored;
+  const stored = without(state, () => true);
+  if (isPlainObject(stored.context)) stored.context = without(stored.context, () => true);
+  return stripped(stored, new Map()) as Fields;
+}
+
+function without(holder: Fields, isSecret: (key: string) => boolean): Fields {
+  const keys = Object.keys(holder).filter((key) => !Object.hasOwn(KINDS, key) || !isSecret(key));
+  return Object.fromEntries(keys.map((key) => [key, holder[key]]));
+}
+
+/** Copies only the objects on the way to a secret. The codec refuses whatever lies deeper. */
+function stripped(value: unknown, done: Map<unknown, unknown>, depth = 0): unknown {
+  if (done.has(value)) return done.get(value);
+  const isList = Array.isArray(value);
+  if ((!isList && !isPlainObject(value)) || depth > DEEPEST_NESTING) return value;
+  done.set(value, value);
+  const before = Object.entries(
+    isList ? value : without(value, (key) => handedOut.has(value[key] as object)),
+  );
+  const after = before.map(([key, part]) => [key, stripped(part, done, depth + 1)] as const);
+  const isSame =
+    after.length === Object.keys(value).length &&
+    after.every(([, part], at) => Object.is(part, before[at]![1]));
+  if (!isSame) done.set(value, isList ? after.map(([, part]) => part) : Object.fromEntries(after));
+  return done.get(value);
 }
 
 /** Adds the secrets to a copy of the state. `onRead` hears when one that is there is read. */
@@ -104,11 +97,20 @@ export function reveal(
     for (const key of KEYS.filter((key) => key in values)) {
       const value = values[key];
       const isEmpty = !value || (Array.isArray(value) && value.length === 0);
-      const get = () => (isEmpty || onRead(KINDS[key]), value);
+      const get = () => {
+        if (!isEmpty) onRead(KINDS[key]);
+        return value;
+      };
       Object.defineProperty(holder, key, { enumerable: true, configurable: true, get });
     }
   };
+  delete state[ACCOUNT_KEY];
   add(state, visible(runtime));
+  // For a node that emits or logs its state.
+  Object.defineProperty(state, 'toJSON', {
+    value: () => withoutSecrets(state),
+    configurable: true,
+  });
   if (isPlainObject(state.context)) add(state.context, (runtime[COPIES] as Fields) ?? {});
   return state;
 }
@@ -127,30 +129,4 @@ function visible(runtime: Runtime): Fields {
   const { platformContext, connectionDetails } = runtime as Secrets;
   const connections = connectionDetails ?? platformContext?.connectionDetails ?? [];
   return { platformContext, agentPayload: platformContext, connectionDetails: connections };
-}
-
-/** Every piece of text among the secrets, but for the two ids, for masking. */
-export function secretTexts(runtime: Runtime): string[] {
-  const { platformContext, connectionDetails } = runtime as Secrets;
-  const found = new Set<unknown>([platformContext, connectionDetails, runtime[COPIES]]);
-  for (const value of found) {
-    if (Array.isArray(value) || isPlainObject(value))
-      Object.values(value).forEach((part) => found.add(part));
-    // The token of `Bearer …` may turn up without its scheme.
-    if (typeof value === 'string' && /^(Bearer|Basic) /i.test(value))
-      found.add(value.replace(/^\w+ +/, ''));
-  }
-  found.delete(platformContext?.accountId);
-  found.delete(platformContext?.workflowId);
-  return [...found].filter(
-    (one): one is string => typeof one === 'string' && one.length >= SHORTEST_SECRET,
-  );
-}
-
-/** An error's message is stored with the run, and libraries quote what they were given. */
-export function withSecretsMasked(error: unknown, runtime: Runtime): unknown {
-  const reason = reasonOf(error);
-  const longestFirst = secretTexts(runtime).sort((a, b) => b.length - a.length);
-  const masked = longestFirst.reduce((text, secret) => text.replaceAll(secret, '[secret]'), reason);
-  return masked === reason ? error : new Error(masked, { cause: error });
 }

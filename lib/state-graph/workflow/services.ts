@@ -6,7 +6,9 @@ import { redactorFromEnv, type Redactor } from '../../integrations/redaction';
 import { TenantDb } from '../../integrations/tenant-db';
 import type { ResolvedConfig } from './config';
 import { execution } from './execution';
-import { secretTexts, type SecretKind, type Secrets } from './secrets';
+import { secretTexts } from './masking';
+import type { Secrets } from './platform-context';
+import type { SecretKind } from './secrets';
 
 const READ_TARGETS = {
   credential: { typeURI: 'data/security/credential', id: 'platformContext' },
@@ -43,10 +45,15 @@ export class Services {
   }
 
   /** Gives a listener for the reads of one node's run. It reports each kind once. */
-  readReporter(runId: string, runtime: Runtime, by: string): (kind: SecretKind) => void {
+  readReporter(
+    runId: string | undefined,
+    runtime: Runtime,
+    by: string,
+  ): (kind: SecretKind) => void {
     const reported = new Set<SecretKind>();
     return (kind) => {
-      if (reported.size === reported.add(kind).size) return;
+      if (reported.has(kind)) return;
+      reported.add(kind);
       this.post({ action: 'read', target: READ_TARGETS[kind], data: { by }, runId, runtime });
     };
   }

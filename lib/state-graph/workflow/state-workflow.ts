@@ -1,4 +1,4 @@
-import { checkKeys } from '../../errors/options';
+import { checkKeys, invalidOption } from '../../errors/options';
 import { hasCode } from '../../errors/superstep-error';
 import type {
   CallOptions,
@@ -11,6 +11,7 @@ import type {
 import type { AuditEntry } from '../../integrations/audit';
 import type { Redactor } from '../../integrations/redaction';
 import type { TenantDb } from '../../integrations/tenant-db';
+import { isPlainObject } from '../../messages/object-kind';
 import { newRunId } from '../../runtime/run-id';
 import type { StateGraph } from '../state-graph';
 import type { Fields, StateSpec } from '../state-spec';
@@ -25,6 +26,7 @@ import {
 } from './default-state';
 import { execution, type Execution } from './execution';
 import { AgentLlm, invokeSaved, type Llm, type LlmClient } from './llm';
+import { ACCOUNT_KEY, accountDigestOf, checkAccount } from './platform-context';
 import { agentOf } from './providers';
 import { reveal, runtimeOf, withoutSecrets } from './secrets';
 import { Services } from './services';
@@ -72,8 +74,25 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
   /** What `execute` would run `workflow` with: the state to store, and the secrets apart from it. */
   async prepareRun(input: WorkflowInput): Promise<{ input: Fields; runtime: Runtime }> {
     checkInput(input);
-    const initial = (await Promise.resolve(this.prepareInitialState(input))) as Fields;
-    return { input: withoutSecrets(initial), runtime: runtimeOf(initial) };
+    const state = { ...defaultStateOf(input) };
+    // Its own execution, or in a sub-workflow `this.llm` would be made for the parent's account.
+    const current = {
+      call: state,
+      runId: undefined,
+      runtime: runtimeOf(state),
+      state,
+      storage: undefined,
+    };
+    const initial: unknown = await execution.run(current, async () =>
+      this.prepareInitialState(input),
+    );
+    if (!isPlainObject(initial))
+      throw invalidOption('What prepareInitialState returns', 'an object', initial);
+    const runtime = runtimeOf(initial);
+    return {
+      input: { ...withoutSecrets(initial), [ACCOUNT_KEY]: accountDigestOf(runtime) },
+      runtime,
+    };
   }
 
   /** The JSON Schema of what `execute` takes. */
@@ -83,7 +102,7 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
 
   /** `config` with its defaults. The environment is read at the first use. */
   get settings(): ResolvedConfig {
-    return this.#ready.config;
+    return this.#setUp().config;
   }
 
   /** The compiled graph, for its runs, checkpoints, events and diagrams. */
@@ -109,16 +128,16 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
   }
 
   get guardrails(): Redactor {
-    return this.#ready.guardrails;
+    return this.#setUp().guardrails;
   }
 
   get db(): TenantDb {
-    return this.#ready.db;
+    return this.#setUp().db;
   }
 
   /** Adds an event of your own to the audit log, if that is on. */
   postAudit(entry: AuditEntry): void {
-    this.#ready.post(entry);
+    this.#setUp().post(entry);
   }
 
   /** Waits until audit events and traces have been sent. */
@@ -153,7 +172,9 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
         await workflow.runs.delete(runId).catch(() => {});
       throw error;
     }
-    return this.outputOf(result.getOutputs().at(-1)!, { runId, runtime, storage });
+    const stored = result.getOutputs().at(-1)!;
+    checkAccount(stored, runtime);
+    return this.outputOf(stored, { runId, runtime, storage });
   }
 
   /** @internal `workflow`, on `storage` unless it has a store of its own. */
@@ -164,20 +185,20 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
   /** @internal What `extractOutput` makes of a run's final state. */
   async outputOf(stored: Fields, run: Pick<Execution, 'runId' | 'runtime' | 'storage'>) {
     const { runId, runtime } = run;
-    const onRead = this.#ready.readReporter(runId, runtime, 'extractOutput');
+    const onRead = this.#setUp().readReporter(runId, runtime, 'extractOutput');
     const state = reveal(stored, runtime, onRead);
     const current = { ...run, call: runtime, state };
     return await execution.run(current, () => this.extractOutput(state as never));
   }
 
   /** Not in the constructor, which runs before a subclass has its `config`. */
-  get #ready(): Services {
+  #setUp(): Services {
     return (this.#services ??= new Services(resolveConfig(this.constructor.name, this.config)));
   }
 
   #compile(storage: CheckpointStorage | undefined): Workflow<Fields, Fields> {
     let workflow = this.#compiled.get(storage);
-    workflow ??= compileWorkflow(this as unknown as StateWorkflow, this.#ready, storage);
+    workflow ??= compileWorkflow(this as unknown as StateWorkflow, this.#setUp(), storage);
     this.#compiled.set(storage, workflow);
     return workflow;
   }

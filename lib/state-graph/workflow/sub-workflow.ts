@@ -3,7 +3,8 @@ import { isPlainObject } from '../../messages/object-kind';
 import { misuse } from '../../runtime/attempt';
 import { checkInput, type WorkflowInput } from './default-state';
 import { execution, freeStepName } from './execution';
-import { withoutSecrets, type Secrets } from './secrets';
+import type { Secrets } from './platform-context';
+import { withoutSecrets } from './secrets';
 import { StateWorkflow } from './state-workflow';
 
 /**
@@ -24,10 +25,17 @@ export async function runSubWorkflow<State extends object, Output>(
   const { platformContext, connectionDetails, ...runtime } = inherited as Secrets;
   const given = input.context ?? {};
   const own = given.platformContext ?? given.agentPayload;
-  const isSameAccount = !own || own === platformContext;
-  const context = isSameAccount ? { connectionDetails, ...given, platformContext } : given;
+  const accountId = (own ?? platformContext)?.accountId;
+  const isSameAccount = accountId === platformContext?.accountId;
+  const context = isSameAccount
+    ? { connectionDetails, ...given, platformContext: own ?? platformContext }
+    : given;
   const { settings } = child;
-  const step = freeStepName(ctx, 'sub-workflow', [settings.name, withoutSecrets({ ...input })]);
+  const step = freeStepName(ctx, 'sub-workflow', [
+    settings.name,
+    accountId,
+    withoutSecrets({ ...input }),
+  ]);
   return ctx.step(step, async ({ idempotencyKey: runId, signal }) => {
     // The key is the same after a crash, so the child's run is found again, and is ours to take.
     const options = { runId, signal, runtime, takeOver: true };

@@ -26,6 +26,8 @@ it.each([
   [`an ${token('Q', 40)} key`, 'an [secret] key'],
   [`${pem('BEGIN')}\nMIIB\nabcd\n${pem('END')} ok`, '[secret] ok'],
   [`cut: ${pem('BEGIN')}\nMIIB`, 'cut: [secret]'],
+  ['authorization: Token abcdef123456', 'authorization: [secret]'],
+  ['Uid=app;Pwd=hunter2222;', 'Uid=app;Pwd=[secret];'],
   ['Authorization: Bearer opaque', 'Authorization: [secret]'],
   ['sent Basic dXNlcjpwYXNz', 'sent Basic [secret]'],
   ['DB_PASSWORD=hunter2 next', 'DB_PASSWORD=[secret] next'],

@@ -17,7 +17,7 @@ const texts = new WeakMap<WorkflowEvent, string>();
  * A run's events for one client. When the client falls behind, the watch is dropped, and begun again
  * from the store once it has caught up. So it misses live events only, and costs no memory meanwhile.
  */
-export class EventSource {
+export class EventFeed {
   private watch: Subscription | undefined;
   private stalledBeats = 0;
 

@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto';
+import { SuperstepError, type Runtime, type ValidationIssue } from '../../index';
+import { isPlainObject } from '../../messages/object-kind';
+import { describeIssues } from '../../messages/outside-data';
+import type { Fields } from '../state-spec';
+
+/** Who a run is for, and with which credentials. */
+export interface PlatformContext extends Fields {
+  readonly accountId: string;
+  readonly workflowId?: string;
+  readonly connectionDetails?: readonly Fields[];
+}
+
+/** These travel on `runtime`, under the same names. */
+export interface Secrets {
+  readonly platformContext?: PlatformContext;
+  readonly connectionDetails?: readonly Fields[];
+}
+
+/** The state key that ties a run to its account. Nodes do not see it. */
+export const ACCOUNT_KEY = 'accountDigest';
+
+export function accountDigestOf({ platformContext }: Secrets): string | undefined {
+  return platformContext && createHash('sha256').update(platformContext.accountId).digest('hex');
+}
+
+/** Secrets are not stored, so a later call could bring none, or another account's. */
+export function checkAccount(stored: Fields, runtime: Runtime): void {
+  const digest = stored[ACCOUNT_KEY];
+  if (digest === undefined || digest === accountDigestOf(runtime)) return;
+  throw new SuperstepError(
+    'INVALID_INPUT',
+    'The run began with the platform context of an account that this call does not have. Give it ' +
+      'that context again, in the input of execute or as runtime.platformContext.',
+  );
+}
+
+/** The secrets that `holder` has under their three names, checked. */
+export function secretsIn(holder: Fields, prefix = ''): Secrets {
+  const name =
+    (holder.platformContext ?? undefined) === undefined ? 'agentPayload' : 'platformContext';
+  const platformContext = (holder[name] ?? undefined) as PlatformContext | undefined;
+  const issues = [
+    ...(platformContext === undefined ? [] : issuesOfContext(platformContext, prefix + name)),
+    ...issuesOfConnections(holder, prefix),
+  ];
+  if (issues.length > 0) {
+    const message = `The platform context was refused: ${describeIssues(issues)}.`;
+    throw new SuperstepError('INVALID_INPUT', message, { issues });
+  }
+  const connectionDetails = holder.connectionDetails ?? platformContext?.connectionDetails;
+  return { platformContext, connectionDetails } as Secrets;
+}
+
+function issuesOfContext(value: unknown, path: string): ValidationIssue[] {
+  if (!isPlainObject(value)) return [{ path, message: 'must be an object' }];
+  const isText = (key: string) => typeof value[key] === 'string' && value[key] !== '';
+  const expected = ['accountId', ...(value.workflowId === undefined ? [] : ['workflowId'])];
+  return [
+    ...expected
+      .filter((key) => !isText(key))
+      .map((key) => ({ path: `${path}.${key}`, message: 'must be text that is not empty' })),
+    ...issuesOfConnections(value, `${path}.`),
+  ];
+}
+
+function issuesOfConnections({ connectionDetails }: Fields, prefix: string): ValidationIssue[] {
+  const list = connectionDetails ?? [];
+  if (Array.isArray(list) && list.every(isPlainObject)) return [];
+  return [{ path: `${prefix}connectionDetails`, message: 'must be a list of objects' }];
+}
