@@ -252,3 +252,41 @@ it('sends a node to its own task queue, and runs a cheap one as a local activity
     events.flatMap((event) => event.activityTaskScheduledEventAttributes?.taskQueue.name ?? []),
   ).toEqual([taskQueue, gpu, taskQueue]);
 });
+
+it('keeps the steps that a handler takes before it hears of an interrupt', async () => {
+  const [stop, stopped, third] = [new AbortController(), gate(), gate()];
+  const calls = [];
+  const stepping = node('stepping', async (_, ctx) => {
+    await ctx.step('first', () => calls.push('first'));
+    stop.abort();
+    await stopped.opened;
+    await ctx.step('second', () => calls.push('second')).finally(third.open);
+  });
+  // No heartbeat goes out in time to bring the news.
+  const worker = { maxHeartbeatThrottleInterval: 60_000 };
+  const client = await onTemporal(chain([stepping]), {
+    worker,
+    nodes: { stepping: { heartbeatTimeoutMs: 100_000 } },
+  });
+  await failureOf(client.run(1, { runId: 'r', signal: stop.signal }));
+  stopped.open();
+  await third.opened;
+  await client.resume({ runId: 'r' });
+  expect(calls).toEqual(['first', 'second']);
+});
+
+it("spends none of a node's retries on a worker that shuts down", async () => {
+  const [entered, attempts] = [gate(), []];
+  const flaky = (_, ctx) => {
+    if (attempts.push(ctx.attempt) === 1) return (entered.open(), never());
+    if (ctx.attempt === 1) throw new Error('once');
+  };
+  const workflow = named(chain([node('flaky', flaky, { retry: { attempts: 2, delayMs: 1 } })]));
+  const options = { taskQueue: randomUUID() };
+  const first = await startWorker(workflow, options);
+  const result = (await clientOf(workflow, options)).run(1);
+  await entered.opened;
+  await first.stop();
+  await startWorker(workflow, options);
+  expect([(await result).status, attempts]).toEqual(['IDLE', [1, 1, 2]]);
+});

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { connect, createWorker } from 'superstep/temporal';
 import { answerAll, Asker, chain, collect, failureOf, node, output } from '../../support/helpers';
+import { until } from '../../processes/child';
 import { freePort } from '../support/service';
 import { address, clientOf, handleOf, named, onTemporal, startWorker } from './support';
 
@@ -49,6 +50,15 @@ it('batches a superstep by bytes, and continues as new in the middle of it', asy
 it.each([
   ['a message', () => [emitting('big', () => text(2_500_000)), output()], 'What "big" sent'],
   ['a step', () => [node('big', (_, ctx) => ctx.step('s', () => text(2_500_000)))], 'The step "s"'],
+  [
+    'the sum of steps',
+    () => [
+      node('big', async (_, ctx) => {
+        for (const name of 'abc') await ctx.step(name, () => text(700_000));
+      }),
+    ],
+    'The step "c"',
+  ],
   [
     'the whole run',
     () =>
@@ -131,4 +141,42 @@ it('refuses bad options, and says when the server is not there', async () => {
   expect(await codeOf({ taskQueue: 'q', nodes: { out: { local: true } } })).toBe('INVALID_OPTION');
   const nowhere = { taskQueue: 'q', address: `127.0.0.1:${await freePort()}`, connectTimeout: 300 };
   expect(await codeOf(nowhere)).toBe('STORAGE_FAILED');
+});
+
+it('rests, and says so, when it continues as new while it waits', async () => {
+  const spray = node('spray', (count, ctx) => {
+    for (let n = 0; n < count; n++) ctx.sendMessage(n);
+  });
+  const client = await onTemporal(chain([spray, new Asker('ask', { concurrency: 500 })]));
+  expect((await client.run(350, { runId: 'r' })).getPendingRequests()).toHaveLength(350);
+  await until(() => hasContinuedAsNew(client, 'r'), 100);
+  expect((await client.resume({ runId: 'r' })).status).toBe('IDLE_WITH_PENDING_REQUESTS');
+  await client.runs.delete('r');
+});
+
+it('takes a large answer, which one workflow task would hold three times', async () => {
+  const measure = node('measure', ({ length }, ctx) => ctx.yieldOutput(length));
+  const client = await onTemporal(chain([new Asker(), measure]));
+  const result = await client.resume(answerAll(await client.run('q'), text(1_500_000)));
+  expect(result.getOutputs()).toEqual([1_500_002]);
+});
+
+it('takes turns with the large routings of parallel children', async () => {
+  const big = emitting('big', () => [text(900_000)]);
+  const child = chain([big])
+    .addMapEdges(
+      big,
+      emitting('size', ({ length }) => length),
+      output(),
+    )
+    .build();
+  const split = emitting('split', () => [1, 2, 3, 4, 5, 6]);
+  const builder = chain([split]).addMapEdges(
+    split,
+    child.asExecutor('child', { concurrency: 6 }),
+    output(),
+  );
+  expect((await (await onTemporal(builder)).run(0)).getOutputs()).toEqual([
+    Array(6).fill([900_000]),
+  ]);
 });

@@ -16,7 +16,7 @@ afterEach(async () => {
 
 /** Runs a worker until the test ends, or `stop` is called. */
 export async function startWorker(workflows, options) {
-  const worker = await createWorker(workflows, { address, ...options });
+  const worker = await createWorker(workflows, { address, shutdownGraceTime: 1, ...options });
   const running = worker.run();
   const stop = () => (worker.getState() === 'RUNNING' && worker.shutdown(), running);
   afterwards(stop);

@@ -11,12 +11,14 @@ import {
   type Carried,
   type Memo,
   type Messages,
+  type Outcome,
+  type Resumed,
   type Resumption,
   type WorkflowFunction,
 } from '../sandbox/protocol';
 
-/** A query needs a worker, and would otherwise wait for one for ever. */
-const QUERY_DEADLINE_MS = 30_000;
+/** A query or an update needs a worker, and would otherwise wait for one for ever. */
+const WORKER_DEADLINE_MS = 30_000;
 const GRPC = { notFound: 5 };
 
 type Queries = Messages['query'];
@@ -88,12 +90,16 @@ export class Gateway {
   ): Promise<ReturnType<Queries[Name]>> {
     const ask = () =>
       this.handleOf(runId, execution).query<ReturnType<Queries[Name]>, unknown[]>(name, ...values);
-    return this.call(runId, () => this.client.withDeadline(Date.now() + QUERY_DEADLINE_MS, ask));
+    return this.call(runId, () => this.client.withDeadline(Date.now() + WORKER_DEADLINE_MS, ask));
   }
 
   resume(runId: string, resumption: Resumption): ReturnType<Messages['update']['resume']> {
     const args: [Resumption] = [checkSize('The input with the answers', resumption)];
-    return this.call(runId, () => this.handleOf(runId).executeUpdate('resume', { args }));
+    const update = () =>
+      this.handleOf(runId).executeUpdate<Outcome<Resumed>, [Resumption]>('resume', { args });
+    return this.call(runId, () =>
+      this.client.withDeadline(Date.now() + WORKER_DEADLINE_MS, update),
+    );
   }
 
   interrupt(runId: string, ...values: Parameters<Messages['signal']['interrupt']>): Promise<void> {

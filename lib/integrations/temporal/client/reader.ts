@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Run } from '../../../engine/run';
 import { fromSnapshot } from '../../../engine/snapshot';
 import { cancelled } from '../../../errors/run-errors';
@@ -41,6 +42,8 @@ export class Reader {
   /** The run once it no longer works. One that is over says so at once; a rest must be polled for. */
   async settled(runId: string, halt: Halt): Promise<Loaded> {
     const done = new AbortController();
+    // The SDK adds a listener for each execution that it follows.
+    setMaxListeners(0, done.signal);
     const over = this.gateway
       .result(runId, { signal: done.signal })
       .catch(() => new Promise<never>(() => {}));

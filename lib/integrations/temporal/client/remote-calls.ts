@@ -106,20 +106,19 @@ export class RemoteCalls {
       const { phase, execution } = await gateway.standing(runId);
       if (phase === 'ended')
         throw unsupported(
-          'Resuming a run that was terminated',
+          'Resuming a run that was terminated, or cancelled while too large to keep,',
           'Start a new run, or replay one of its checkpoints',
         );
       if (phase === 'completed') return this.sequel(runId, execution, { entry, responses, limit });
-      const outcome = await caller.halt
-        .race(
-          gateway.resume(runId, {
-            shape: graph.shape,
-            rules,
-            maxIterations: limit,
-            entry,
-            responses,
-          }),
-        )
+      // An update cannot be taken back, so a caller who stops meanwhile interrupts the run afterwards.
+      const outcome = await gateway
+        .resume(runId, {
+          shape: graph.shape,
+          rules,
+          maxIterations: limit,
+          entry,
+          responses,
+        })
         // It has completed in the meantime.
         .catch((error: unknown) =>
           hasCode(error, 'UNKNOWN_RUN') ? undefined : Promise.reject(error as Error),

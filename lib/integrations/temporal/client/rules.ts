@@ -1,4 +1,10 @@
-import { checkFlag, checkId, checkKeys, invalidOption } from '../../../errors/options';
+import {
+  checkDuration,
+  checkFlag,
+  checkId,
+  checkKeys,
+  invalidOption,
+} from '../../../errors/options';
 import { quote } from '../../../errors/phrases';
 import type { Plan, PlanNode } from '../../../graph/plan';
 import { WorkflowValidationError } from '../../../index';
@@ -10,6 +16,8 @@ export interface Placement {
   readonly taskQueue?: string;
   /** Runs as a local activity, on the worker that has the run. For quick handlers without steps. */
   readonly cheap?: boolean;
+  /** How long a worker may be silent before it counts as dead; 10 s. Raise it if the handler blocks. */
+  readonly heartbeatTimeoutMs?: number;
 }
 
 export type Placements = Readonly<Record<string, Placement>>;
@@ -50,7 +58,8 @@ export function rulesOf(top: Plan, nodes: Placements): GraphRules {
 }
 
 function checkPlacement(name: string, placement: Placement): void {
-  checkKeys(name, placement, ['taskQueue', 'cheap']);
+  checkKeys(name, placement, ['taskQueue', 'cheap', 'heartbeatTimeoutMs']);
+  checkDuration(`${name}.heartbeatTimeoutMs`, placement.heartbeatTimeoutMs, 3000);
   checkId(`${name}.taskQueue`, placement.taskQueue);
   checkFlag(`${name}.cheap`, placement.cheap);
   if (placement.cheap && placement.taskQueue) {

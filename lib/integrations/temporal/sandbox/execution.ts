@@ -39,7 +39,7 @@ export class Execution {
       update: {
         resume: async (resumption) => {
           try {
-            const work = () => resume(ledger, resumption, () => this.isCancelled);
+            const work = () => resume(ledger, this.traffic, resumption, () => this.isCancelled);
             return { value: await CancellationScope.nonCancellable(work) };
           } catch (error) {
             return { refusal: toRefusal(asFault(error)) };
@@ -49,10 +49,11 @@ export class Execution {
       signal: {
         interrupt: ({ code, message }) => {
           if (run.status === 'IN_PROGRESS')
-            this.halt((this.interruption = new SuperstepError(code, message)));
+            this.abandonWork((this.interruption = new SuperstepError(code, message)));
         },
         step(key, step) {
-          const delivery = run.status === 'IN_PROGRESS' && unfinishedAt(run.flow, key);
+          // Also after an interrupt, which the handler hears of only with its next heartbeat.
+          const delivery = unfinishedAt(run.flow, key);
           if (!delivery || delivery.steps?.has(step.name)) return;
           ledger.record({ ...step, delivery: key.index, in: key.childIds });
         },
@@ -69,7 +70,7 @@ export class Execution {
 
   cancel(): void {
     this.isCancelled = true;
-    this.halt(cancelled(this.ledger.from.runId));
+    this.abandonWork(cancelled(this.ledger.from.runId));
   }
 
   /** Resolves when the run is over, or is to be continued as new. */
@@ -80,14 +81,22 @@ export class Execution {
     const hasStop = () => (this.isCancelled && !isOver(run)) || this.interruption !== undefined;
     const isFull = () => isHistoryFull() && ledger.fits;
     for (;;) {
-      if (hasStop())
-        this.stop(this.isCancelled ? cancelled(ledger.from.runId) : this.interruption!);
-      else if (isWorking() && !this.isRollingOver) await this.work();
-      else if (!allHandlersFinished()) await condition(allHandlersFinished);
-      else if (isOver(run) || isFull() || (this.isRollingOver && ledger.fits)) return;
-      else if (this.isRollingOver)
-        [this.isRollingOver, this.traffic.isRollOverPostponed] = [false, true];
-      else await condition(() => isWorking() || hasStop() || isFull());
+      if (hasStop()) {
+        this.recordStop(this.isCancelled ? cancelled(ledger.from.runId) : this.interruption!);
+      } else if (isWorking() && !this.isRollingOver) {
+        await this.work();
+      } else if (!allHandlersFinished()) {
+        // An update under way may set the run going again.
+        await condition(allHandlersFinished);
+      } else if (isOver(run) || isFull() || (this.isRollingOver && ledger.fits)) {
+        return;
+      } else if (this.isRollingOver) {
+        // The open superstep is too large to hand on, so it is finished here.
+        this.isRollingOver = false;
+        this.traffic.isRollOverPostponed = true;
+      } else {
+        await condition(() => isWorking() || hasStop() || isFull());
+      }
     }
   }
 
@@ -103,7 +112,7 @@ export class Execution {
       await shift.scope.run(() => this.runToRest(RemoteStage.top(shift)));
     } catch (error) {
       if (error === ROLL_OVER) this.isRollingOver = true;
-      else if (!shift.stop) this.stop(asFault(error));
+      else if (!shift.stop) this.recordStop(asFault(error));
     }
     this.shift = undefined;
   }
@@ -125,13 +134,13 @@ export class Execution {
     ledger.publishStatus();
   }
 
-  private halt(reason: SuperstepError): void {
+  private abandonWork(reason: SuperstepError): void {
     if (!this.shift) return;
     this.shift.stop ??= reason;
     this.shift.scope.cancel();
   }
 
-  private stop(error: SuperstepError): void {
+  private recordStop(error: SuperstepError): void {
     const { ledger } = this;
     this.interruption = undefined;
     if (error.code === 'CANCELLED') ledger.inbox.length = 0;

@@ -8,8 +8,13 @@ export const LARGEST_PAYLOAD = 1_900_000;
 /** The results of local activities travel together, in one message of at most 4 MB. */
 export const LARGEST_CHEAP_RESULT = 128_000;
 
+/** As UTF-8. The sandbox's `TextEncoder` is written in JavaScript, and too slow for megabytes. */
 export function bytesOf(value: unknown): number {
-  return new TextEncoder().encode(JSON.stringify(value)).length;
+  const text = JSON.stringify(value);
+  const wide = text.replace(/[ -~]+/g, '');
+  // These take two bytes, as does each half of a surrogate pair. The rest take three.
+  const widest = wide.replace(/[\x7f-\u07ff\ud800-\udfff]+/g, '');
+  return text.length + wide.length + widest.length;
 }
 
 export function tooLarge(what: string, bytes: number, limit = LARGEST_PAYLOAD): SuperstepError {

@@ -27,6 +27,7 @@ export interface NodeRules {
   readonly timeoutMs?: number;
   readonly taskQueue?: string;
   readonly cheap?: boolean;
+  readonly heartbeatTimeoutMs?: number;
   readonly child?: GraphRules;
   /** For a workflow in an agent's place, whose response is also yielded. */
   readonly yieldsAs?: 'outputs' | 'intermediates';

@@ -7,14 +7,15 @@ import { topologyOf } from '../../../engine/topology';
 import { graphChanged, runBusy, runUnfinished, unknownRequests } from '../../../errors/run-errors';
 import { differences } from '../../../graph/signature';
 import type { Ledger } from './ledger';
-import { fromRefusal } from './payloads';
+import { bytesOf, fromRefusal } from './payloads';
 import type { Resumed, Resumption } from './protocol';
 import { siteOf } from './stage';
-import { local } from './traffic';
+import type { Traffic } from './traffic';
 
 /** Takes input or answers, and sets the run going. What it throws leaves the run untouched. */
 export async function resume(
   ledger: Ledger,
+  traffic: Traffic,
   resumption: Resumption,
   isClosing: () => boolean,
 ): Promise<Resumed> {
@@ -22,7 +23,8 @@ export async function resume(
   const { entry, responses } = resumption;
   const changes = differences(run.shape, resumption.shape);
   if (changes.length > 0) throw graphChanged(from.runId, changes);
-  const answers = responses.length > 0 ? await admit(ledger, responses) : undefined;
+  await traffic.add(bytesOf(resumption));
+  const answers = responses.length > 0 ? await admit(ledger, traffic, responses) : undefined;
   if (isClosing()) return { again: true };
   const after = run.seq;
   const isWorking = run.status === 'IN_PROGRESS';
@@ -43,8 +45,13 @@ export async function resume(
 }
 
 /** The workflow has none of the users' classes, so a worker checks the answers. */
-async function admit(ledger: Ledger, responses: Answers): Promise<Answers> {
-  const outcome = await local.admit(siteOf(ledger), requestsFor(ledger, responses), responses);
+async function admit(ledger: Ledger, traffic: Traffic, responses: Answers): Promise<Answers> {
+  const outcome = await traffic.locally(
+    'admit',
+    siteOf(ledger),
+    requestsFor(ledger, responses),
+    responses,
+  );
   if ('refusal' in outcome) throw fromRefusal(outcome.refusal, ledger.from.runId);
   // Another answer may have come first in the meantime.
   requestsFor(ledger, responses);

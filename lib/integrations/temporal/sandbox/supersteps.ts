@@ -14,9 +14,9 @@ import { checkEffects, checkIterations, checkRest } from '../../../engine/settle
 import { quote, reasonOf } from '../../../errors/phrases';
 import { SuperstepError } from '../../../errors/superstep-error';
 import { jobOf } from './job';
-import { bytesOf, LARGEST_PAYLOAD, tooLarge } from './payloads';
+import { LARGEST_PAYLOAD, tooLarge } from './payloads';
 import type { RemoteStage } from './stage';
-import { local, ROLL_OVER } from './traffic';
+import { MOST_PENDING, ROLL_OVER } from './traffic';
 
 /** For a delivery that was still waiting for its turn when another failed. */
 const NOT_STARTED = new Error('Another delivery has failed.');
@@ -32,15 +32,17 @@ export async function superstep(stage: RemoteStage): Promise<void> {
       topology.successors.has(node) || topology.joinsFrom.has(node);
     const needsRouting = flow.messages.some((one) => one.kind === 'sent' && hasEdges(one.from));
     const routes = needsRouting
-      ? stage.take(await traffic.locally(() => local.route(site, flow.messages)))
+      ? stage.take(await traffic.locally('route', site, flow.messages))
       : [];
     stage.record(dispatch(topology, flow, routes));
   }
   await deliverAll(stage);
   checkEffects(stage);
   const updating = flow.superstep!.deliveries.filter(({ effects }) => effects!.updates);
-  const merge = () => local.merge(site, [...flow.state], updating);
-  const merged = updating.length > 0 ? stage.take(await traffic.locally(merge)) : undefined;
+  const merged =
+    updating.length > 0
+      ? stage.take(await traffic.locally('merge', site, [...flow.state], updating))
+      : undefined;
   stage.record({ op: 'commit', merged });
 }
 
@@ -76,7 +78,10 @@ async function deliverAll(stage: RemoteStage): Promise<void> {
   }
 
   const workers = lanesOf(stage).flatMap((lane) =>
-    Array.from({ length: Math.min(lane.concurrency, lane.end - lane.next) }, () => lane),
+    Array.from(
+      { length: Math.min(lane.concurrency, lane.end - lane.next, MOST_PENDING) },
+      () => lane,
+    ),
   );
   await Promise.all(workers.map(work));
   if (failure) throw failure.error;
@@ -95,16 +100,17 @@ async function perform(
   const started = Date.now();
   try {
     if (rules.child) return await runChild(stage, place, index, lane);
-    const job = jobOf(stage, place, index, lane);
-    const bytes = bytesOf(job);
-    if (bytes > LARGEST_PAYLOAD) {
+    const check = (bytes: number) => {
+      mayStart();
+      if (bytes <= LARGEST_PAYLOAD) return;
       const { code, message } = tooLarge(
         `The message to ${quote(executorId)}, with the state,`,
         bytes,
       );
       throw stage.failure({ code, message, executorId });
-    }
-    return stage.take(await stage.shift.traffic.deliver(job, bytes, rules, mayStart));
+    };
+    const makeJob = () => jobOf(stage, place, index, lane);
+    return stage.take(await stage.shift.traffic.deliver(makeJob, rules, check));
   } catch (thrown) {
     if (stage.shift.stop) throw stage.shift.stop;
     let error = thrown;
@@ -113,8 +119,10 @@ async function perform(
       const message = `Executor ${quote(executorId)} failed, as no worker finished it: ${reason}`;
       error = stage.failure({ code: 'EXECUTOR_FAILED', message, executorId });
     }
-    // A worker collects a handler's failure by itself. What it refuses is no fault of the element.
-    const isOfElement = error instanceof SuperstepError && error.code !== 'GRAPH_CHANGED';
+    // A worker collects a handler's failure by itself. A fault that names no node is the run's.
+    const isOfElement =
+      error instanceof SuperstepError &&
+      (error.executorId !== undefined || error.path !== undefined);
     if (!isOfElement || !isCollected(stage.flow, place.delivery)) throw error;
     const { code, message } = error as SuperstepError;
     return {
@@ -163,7 +171,5 @@ async function inputOf(
   const { dispatch } = place.delivery;
   if ('slot' in dispatch) return dispatch.element;
   if ('message' in dispatch) return place.messages[dispatch.message]!.value;
-  return stage.take(
-    await stage.shift.traffic.locally(() => local.gather(jobOf(stage, place, index, lane))),
-  );
+  return stage.take(await stage.shift.traffic.locally('gather', jobOf(stage, place, index, lane)));
 }

@@ -1,12 +1,20 @@
-import { proxyActivities, proxyLocalActivities, sleep, workflowInfo } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  proxyActivities,
+  proxyLocalActivities,
+  sleep,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { SuperstepError } from '../../../errors/superstep-error';
 import type { Ledger } from './ledger';
 import { bytesOf, LARGEST_CHEAP_RESULT } from './payloads';
 import type { Activities, Job, NodeRules } from './protocol';
+import { Turnstile } from './turnstile';
 
 /* Temporal allows 2,000 pending activities, 4 MB in one message, and a history of 51,200 events or 50 MB. */
-const MOST_PENDING = 500;
+export const MOST_PENDING = 250;
 const MOST_PENDING_BYTES = 1_500_000;
+const MOST_LOCAL_BYTES = 1_000_000;
 const LOCAL_BYTES_PER_TASK = 128_000;
 /** Far below Temporal's own advice: a worker must replay a history within one workflow task. */
 const MOST_EVENTS = 1000;
@@ -22,7 +30,7 @@ const YEAR_MS = 365 * 86_400_000;
 /** Unwinds the work when the history is due to be continued as new. It is no failure. */
 export const ROLL_OVER = new Error('The run continues as new.');
 
-export const local = proxyLocalActivities<Activities>({
+const local = proxyLocalActivities<Activities>({
   startToCloseTimeout: '1 minute',
   retry: { maximumAttempts: 3 },
 });
@@ -34,9 +42,8 @@ export function isHistoryFull(): boolean {
 
 /** Decides when an activity may start, so that neither a message nor the history outgrows its limit. */
 export class Traffic {
-  private pending = 0;
-  private pendingBytes = 0;
-  private readonly queue: { bytes: number; start: () => void }[] = [];
+  private readonly remote = new Turnstile(MOST_PENDING, MOST_PENDING_BYTES);
+  private readonly nearby = new Turnstile(MOST_PENDING, MOST_LOCAL_BYTES);
   private localBytes = 0;
   private pause: Promise<void> | undefined;
   /** Set in a superstep whose open work is too large to hand on. */
@@ -56,59 +63,69 @@ export class Traffic {
     if (isHistoryFull() && this.ledger.hasProgressed && !this.isRollOverPostponed) throw ROLL_OVER;
   }
 
-  /** Waits for its turn, and then asks `mayStart`, which may throw. */
-  async deliver(job: Job, bytes: number, rules: NodeRules, mayStart: () => void) {
-    const weight = rules.cheap ? LARGEST_CHEAP_RESULT : bytes;
-    await new Promise<void>((start) => {
-      this.queue.push({ bytes: weight, start });
-      this.admit();
-    });
-    try {
-      mayStart();
-      return await (rules.cheap
-        ? this.locally(() => activitiesOf(rules).deliver(job))
-        : activitiesOf(rules).deliver(job));
-    } finally {
-      this.pending--;
-      this.pendingBytes -= weight;
-      this.admit();
-    }
+  /** Waits for its turn, and then asks `check`, which may throw. */
+  deliver(makeJob: () => Job, rules: NodeRules, check: (bytes: number) => void) {
+    let job: Job;
+    let bytes = 0;
+    const weigh = () => (bytes = bytesOf((job = makeJob())));
+    const start = () => {
+      if (rules.cheap) weigh();
+      check(bytes);
+      return activitiesOf(rules).deliver(job);
+    };
+    return rules.cheap ? this.counted(LARGEST_CHEAP_RESULT, start) : this.remote.pass(weigh, start);
   }
 
-  /** Local activities add up in one workflow task. A timer ends it, and so sends their results. */
-  async locally<T>(call: () => Promise<T>): Promise<T> {
-    if (this.pause) await this.pause;
-    const result = await call();
-    this.localBytes += bytesOf(result) + MARKER_BYTES;
-    if (this.localBytes > LOCAL_BYTES_PER_TASK) {
-      this.localBytes = 0;
-      await (this.pause ??= sleep(1).finally(() => (this.pause = undefined)));
-    }
-    return result;
+  /** Calls one of our own local activities. Its result is at most a few times the size of `values`. */
+  locally<Name extends Exclude<keyof Activities, 'deliver'>>(
+    name: Name,
+    ...values: Parameters<Activities[Name]>
+  ) {
+    const call = local[name] as (...given: unknown[]) => Promise<unknown>;
+    return this.counted(3 * bytesOf(values), () => call(...values)) as ReturnType<Activities[Name]>;
   }
 
-  private admit(): void {
-    for (let next; (next = this.queue[0]); this.queue.shift()) {
-      const isFull =
-        this.pending >= MOST_PENDING || this.pendingBytes + next.bytes > MOST_PENDING_BYTES;
-      if (isFull && this.pending > 0) return;
-      this.pending++;
-      this.pendingBytes += next.bytes;
-      next.start();
-    }
+  /** What one workflow task produces is sent as one message. A timer ends the task. */
+  async add(bytes: number): Promise<void> {
+    this.localBytes += bytes;
+    if (this.localBytes <= LOCAL_BYTES_PER_TASK) return;
+    this.localBytes = 0;
+    this.pause ??= CancellationScope.nonCancellable(() => sleep(1)).finally(
+      () => (this.pause = undefined),
+    );
+    await this.pause;
+  }
+
+  private counted<T>(weight: number, call: () => Promise<T>): Promise<T> {
+    return this.nearby.pass(
+      () => weight,
+      async () => {
+        if (this.pause) await this.pause;
+        const result = await call();
+        await this.add(bytesOf(result) + MARKER_BYTES);
+        return result;
+      },
+    );
   }
 }
 
 /** The activity decides which errors are retried and after how long, by the node's own options. */
-function activitiesOf({ attempts = 1, timeoutMs, taskQueue, cheap }: NodeRules): Activities {
+function activitiesOf(rules: NodeRules): Activities {
+  const {
+    attempts = 1,
+    timeoutMs,
+    taskQueue,
+    cheap,
+    heartbeatTimeoutMs = HEARTBEAT_TIMEOUT_MS,
+  } = rules;
   const maximumAttempts = Math.min(attempts + LOST_ATTEMPTS, 2 ** 31 - 1);
   const retry = { maximumAttempts, initialInterval: 100, maximumInterval: 10_000 };
-  // The activity times its handler out by itself. This is for one that blocks its process.
+  // The activity times its handler out by itself. This is only for one that cannot.
   const startToCloseTimeout = timeoutMs ? timeoutMs + HEARTBEAT_TIMEOUT_MS : YEAR_MS;
   if (cheap) return proxyLocalActivities<Activities>({ startToCloseTimeout, retry });
   return proxyActivities<Activities>({
     startToCloseTimeout,
-    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
+    heartbeatTimeout: heartbeatTimeoutMs,
     retry,
     taskQueue,
   });

@@ -21,6 +21,8 @@ export const superstep: WorkflowFunction = async (carried, opening) => {
     throw new Error(`The run has format ${String(carried.format)}. Upgrade superstep.`);
   const ledger = new Ledger(carried);
   for (const change of opening) ledger.record(change);
+  // Continued as new, it has the memo that its predecessor began with.
+  if (opening.length === 0) ledger.publishStatus();
   const execution = new Execution(ledger);
   const { update, signal, query } = execution.handlers;
   const each = (handlers: object) => Object.entries(handlers) as [string, Handler][];

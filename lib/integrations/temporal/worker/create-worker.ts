@@ -11,6 +11,8 @@ import { workflowBundle } from './bundle';
 /** A cancel reaches a handler in the answer to a heartbeat. */
 const HEARTBEAT_THROTTLE_MS = 2000;
 
+const DEFAULT_GRACE_MS = 3000;
+
 export interface TemporalWorkerOptions
   extends
     Pick<NativeConnectionOptions, ConnectionKey & keyof NativeConnectionOptions>,
@@ -38,6 +40,7 @@ export async function createWorker(
   try {
     const worker = await Worker.create({
       maxHeartbeatThrottleInterval: HEARTBEAT_THROTTLE_MS,
+      shutdownGraceTime: DEFAULT_GRACE_MS,
       ...settings,
       connection,
       workflowBundle: bundle,

@@ -1,50 +1,45 @@
+import type { Context } from '@temporalio/activity';
 import type { Batch, Effects, Message, Value } from '../../../engine/flow';
 import { quote, reasonOf } from '../../../errors/phrases';
 import { interrupted } from '../../../errors/run-errors';
 import { runDelivery } from '../../../runtime/run-delivery';
 import { Task } from '../../../runtime/task';
-import { unsupported } from '../graph';
 import { activitySdk } from '../peers';
-import { checkSize, LARGEST_CHEAP_RESULT } from '../sandbox/payloads';
+import {
+  bytesOf,
+  checkSize,
+  LARGEST_CHEAP_RESULT,
+  LARGEST_PAYLOAD,
+  tooLarge,
+} from '../sandbox/payloads';
 import type { Job } from '../sandbox/protocol';
 import type { Worksite } from './worksite';
 
 const HEARTBEAT_MS = 1000;
 
 /** Runs one attempt of a handler. Temporal makes the next one, on any worker. */
-export async function deliver(worksite: Worksite, job: Job): Promise<Effects> {
+export async function deliver(worksite: Worksite, given: Job): Promise<Effects> {
   const { ApplicationFailure, Context } = activitySdk();
   const context = Context.current();
-  const { attempt, isLocal, workflowExecution } = context.info;
-  const handle = () => context.client.workflow.getHandle(workflowExecution!.workflowId);
-  const key = { childIds: job.site.childIds, tick: job.tick, index: job.index };
+  const { attempt, isLocal } = context.info;
   const { halt } = worksite;
-  const giveUp = (reason: string) => halt.stop(interrupted(reason));
-  context.cancellationSignal.addEventListener('abort', () => giveUp('Temporal'));
-  worksite.saveStep = (step) => {
-    if (isLocal) throw unsupported('A step in a cheap node', 'Leave `cheap` out for this node');
-    // Once Temporal has acknowledged the signal, it is in the history.
-    const saved = handle().signal('step', key, checkSize(`The step ${quote(step.name)}`, step));
-    return saved.catch(
-      (error: unknown) => (giveUp(`a step that was not stored (${reasonOf(error)})`), halt.check()),
-    );
+  context.cancellationSignal.addEventListener('abort', () => halt.stop(interrupted('Temporal')));
+  // Heartbeats carry the count of the handler's own failures, so a lost worker costs it no retry.
+  let failures = isLocal ? attempt - 1 : Number(context.info.heartbeatDetails ?? 0);
+  const beat = () => isLocal || context.heartbeat(failures);
+  const wait = async (ms: number) => {
+    failures++;
+    beat();
+    throw ApplicationFailure.create({
+      message: `Attempt ${failures} failed.`,
+      nextRetryDelay: Math.max(1, ms),
+    });
   };
-  const heartbeat = isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+  const heartbeat = setInterval(beat, HEARTBEAT_MS);
   try {
-    // Every attempt is given the first one's argument, which lacks the steps saved since.
-    const steps =
-      attempt > 1 && !isLocal
-        ? await handle().query<[string, Value][], [object]>('steps', key)
-        : job.delivery.steps;
-    const wait = (nextRetryDelay: number) =>
-      Promise.reject(
-        ApplicationFailure.create({
-          message: `Attempt ${attempt} failed.`,
-          nextRetryDelay: Math.max(1, nextRetryDelay),
-        }),
-      );
-    const task = taskOf(worksite, { ...job, delivery: { ...job.delivery, steps } });
-    const effects = await halt.race(runDelivery(task, { firstAttempt: attempt, wait }));
+    const job = isLocal ? given : await keepSteps(worksite, given, context);
+    const task = taskOf(worksite, job);
+    const effects = await halt.race(runDelivery(task, { firstAttempt: failures + 1, wait }));
     const what = `What ${quote(task.node.id)} sent and stored`;
     return isLocal
       ? checkSize(`${what}, as a cheap node,`, effects, LARGEST_CHEAP_RESULT)
@@ -56,6 +51,32 @@ export async function deliver(worksite: Worksite, job: Job): Promise<Effects> {
   } finally {
     clearInterval(heartbeat);
   }
+}
+
+/** Gives the job with all its saved steps, and has the worksite send new ones to the workflow. */
+async function keepSteps(worksite: Worksite, given: Job, { client, info }: Context): Promise<Job> {
+  const handle = client.workflow.getHandle(info.workflowExecution!.workflowId);
+  const key = { childIds: given.site.childIds, tick: given.tick, index: given.index };
+  // Every attempt is given the first one's argument, which lacks the steps saved since.
+  const steps =
+    info.attempt > 1
+      ? await handle.query<[string, Value][], [object]>('steps', key)
+      : given.delivery.steps;
+  const job = { ...given, delivery: { ...given.delivery, steps } };
+  let bytes: number | undefined;
+  worksite.saveStep = (step) => {
+    // A resume sends them all again, with the rest of the job.
+    const total = (bytes ?? bytesOf(job)) + bytesOf(step);
+    if (total > LARGEST_PAYLOAD)
+      throw tooLarge(`The step ${quote(step.name)}, with its delivery and earlier steps,`, total);
+    bytes = total;
+    // Once Temporal has acknowledged the signal, it is in the history.
+    return handle.signal('step', key, step).catch((error: unknown) => {
+      worksite.halt.stop(interrupted(`a step that was not stored (${reasonOf(error)})`));
+      worksite.halt.check();
+    });
+  };
+  return job;
 }
 
 export function taskOf(worksite: Worksite, job: Job): Task {

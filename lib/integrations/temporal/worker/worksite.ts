@@ -5,7 +5,7 @@ import { topologyOf } from '../../../engine/topology';
 import type { Runtime } from '../../../index';
 import { Halt } from '../../../runtime/halt';
 import { Scope, type Session } from '../../../runtime/scope';
-import type { Graph } from '../graph';
+import { unsupported, type Graph } from '../graph';
 import type { Site } from '../sandbox/protocol';
 
 /** Stands in for a call while one activity runs, so that the local runtime's code does the work. */
@@ -15,8 +15,10 @@ export class Worksite implements Session {
   readonly isStreaming = false;
   readonly observed = false;
   readonly draining = undefined;
-  /** Stores a step, and throws at once if it cannot be stored. */
-  saveStep!: (step: SavedStep) => Promise<void>;
+  /** Stores a step, or throws at once. Only an ordinary activity has a way, and sets it here. */
+  saveStep = (_step: SavedStep): Promise<void> => {
+    throw unsupported('A step in a cheap node', 'Leave `cheap` out for this node');
+  };
   private saving: Promise<void> | undefined;
   private flow = emptyFlow();
 
