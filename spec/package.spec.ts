@@ -78,7 +78,9 @@ function declarationsOf(entries, ...flags) {
 
 it("has types that need no other package but an integration's own, and hold no `any`", () => {
   const entries = Object.keys(manifest.exports).filter((entry) => !entry.endsWith('.json'));
-  declarationsOf(entries.filter((entry) => !['./ai', './nestjs', './otel', './temporal'].includes(entry)));
+  declarationsOf(
+    entries.filter((entry) => !['./ai', './nestjs', './otel', './temporal'].includes(entry)),
+  );
   const declarations = declarationsOf(entries, '--skipLibCheck');
   expect(declarations.length).toBeGreaterThan(entries.length);
   expect(declarations.join('').replace(/\/\*[^]*?\*\//g, '')).not.toMatch(/\bany\b/);
