@@ -78,8 +78,11 @@ function declarationsOf(entries, ...flags) {
 
 it("has types that need no other package but an integration's own, and hold no `any`", () => {
   const entries = Object.keys(manifest.exports).filter((entry) => !entry.endsWith('.json'));
+  // These name the types of their library, or of Node's HTTP module.
   declarationsOf(
-    entries.filter((entry) => !['./ai', './nestjs', './otel', './temporal'].includes(entry)),
+    entries.filter(
+      (entry) => !['./ai', './nestjs', './otel', './server', './temporal'].includes(entry),
+    ),
   );
   const declarations = declarationsOf(entries, '--skipLibCheck');
   expect(declarations.length).toBeGreaterThan(entries.length);
