@@ -1,4 +1,4 @@
-import { invalidOption } from '../errors/options';
+import { checkFlag } from '../errors/options';
 import {
   AgentResponse,
   Conversation,
@@ -45,8 +45,7 @@ export function magentic(options: MagenticOptions): WorkflowBuilder<AgentInput, 
   const keys = ['manager', 'reviewPlan', 'maxRounds', 'maxStalls', 'maxReplans'];
   const team = new Team('magentic', options, keys, 'manager');
   const { reviewPlan = false, maxRounds = 20, maxStalls = 3, maxReplans = 3 } = options;
-  if (typeof reviewPlan !== 'boolean')
-    throw invalidOption('reviewPlan', 'true or false', reviewPlan);
+  checkFlag('reviewPlan', reviewPlan);
   const manager = new Manager(team);
   const ledger = ledgerForm(team.names);
   const orchestrator = new Orchestrator(
