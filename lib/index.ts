@@ -42,6 +42,7 @@ export type { NodeOptions, RetryOptions } from './executors/node-options';
 export type { RunStatus } from './executors/run-status';
 export {
   WorkflowContext,
+  type RunMetadata,
   type Runtime,
   type StateAccess,
   type StepContext,

@@ -1,15 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { WorkflowContext } from '../executors/workflow-context';
 import { AgentResponse } from '../messages/chat/agent-response';
-import {
-  ChatMessage,
-  issuesOfMessage,
-  ROLES,
-  type ChatMessageFields,
-} from '../messages/chat/chat-message';
+import { ChatMessage, type ChatMessageFields } from '../messages/chat/chat-message';
 import { Conversation, isChat, type Chat } from '../messages/chat/conversation';
-import { PlainShape } from '../messages/plain-shape';
-import type { StandardSchema } from '../messages/standard-schema';
+import { plainMessage } from '../messages/chat/plain-message';
 import { union, UnionToken } from '../messages/type-token';
 import { HandlerContext } from '../runtime/deliveries/handler-context';
 
@@ -18,14 +12,6 @@ type Item = string | ChatMessageFields | Conversation | AgentResponse;
 /** What an agent takes: text, a message, a conversation, a response, or a list of those. */
 export type AgentInput = Item | readonly (Item | readonly Item[])[];
 
-const plainMessage: StandardSchema<ChatMessageFields> = new PlainShape(
-  '{ role, content }',
-  issuesOfMessage,
-  {
-    properties: { role: { enum: ROLES }, content: { type: 'string' } },
-    required: ['role', 'content'],
-  },
-);
 const item = union(String, ChatMessage, Conversation, AgentResponse, plainMessage);
 
 /** The token for a handler that takes whatever an agent does. */

@@ -1,3 +1,4 @@
+import type { ChatMessage } from '../messages/chat/chat-message';
 import { Message } from '../messages/message-decorator';
 import { PlainShape } from '../messages/plain-shape';
 import type { StandardSchema } from '../messages/standard-schema';
@@ -11,6 +12,8 @@ export class ToolApprovalRequest {
     readonly toolCallId: string,
     /** The arguments that the tool will get, as JSON. No answer can change them. */
     readonly input: unknown,
+    /** The last message of a user in the agent's conversation: most often, what led to the call. */
+    readonly inReplyTo?: ChatMessage,
   ) {}
 }
 
@@ -19,7 +22,7 @@ export interface Approval {
   readonly approved: boolean;
   /** Why not. The agent is told. */
   readonly reason?: string;
-  /** Who decided, in the words of whoever answers. It is stored and audited with the answer. */
+  /** Who decided. It is stored and audited with the answer, so take it from a login. */
   readonly by?: string;
 }
 

@@ -1,4 +1,4 @@
-import type { Runtime, StepContext } from '../executors/workflow-context';
+import type { RunMetadata, Runtime, StepContext } from '../executors/workflow-context';
 import type { FinishReason, ModelInfo, Usage } from '../messages/chat/calls';
 import type { ChatMessage } from '../messages/chat/chat-message';
 import type { TypeToken } from '../messages/type-token';
@@ -74,6 +74,7 @@ type ApprovalRule<Input> = {
 
 export interface ToolContext extends StepContext {
   readonly runId: string;
+  readonly metadata: RunMetadata;
   readonly agentName: string;
   readonly toolCallId: string;
   /** The answer that let the call run, if it needed one. */

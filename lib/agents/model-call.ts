@@ -1,14 +1,36 @@
 import { kindOf, quote, reasonOf } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
-import { totalUsage, type ModelCallRecord } from '../messages/chat/calls';
+import { totalUsage, type ModelCallRecord, type Usage } from '../messages/chat/calls';
 import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
+import type { MaybeAsync } from '../messages/maybe-async';
 import type { AgentSetup } from './agent-options';
 import type { ChatAgent, ModelReply, ModelRequest } from './chat-agent';
 import type { TurnContext } from './turn-context';
 
-/** Calls the model as the step `name`. Only a whole reply is saved, never a broken stream. */
-export function callModel(
-  { agent, tools, output }: Pick<AgentSetup, 'agent' | 'tools' | 'output'>,
+type Speaker = Pick<AgentSetup, 'agent' | 'tools' | 'output'>;
+
+interface Asking {
+  nextStep(): string;
+  /** Not called for a reply that is saved. */
+  messages(): MaybeAsync<readonly ChatMessage[]>;
+  count?(usage: Usage): void;
+}
+
+/** A saved reply that was cut off has failed an attempt already, so the model is asked again. */
+export async function wholeReply(speaker: Speaker, node: TurnContext, asking: Asking) {
+  for (;;) {
+    const step = asking.nextStep();
+    const wasSaved = node.isSaved(step);
+    const call = await callModel(speaker, node, step, wasSaved ? [] : await asking.messages());
+    asking.count?.(call.usage);
+    if (call.finishReason === 'stop') return { message: call.message, wasSaved };
+    if (!wasSaved) throw cutOff(speaker.agent, call);
+  }
+}
+
+/** Calls the model as the step `name`. A broken stream is never saved. */
+function callModel(
+  { agent, tools, output }: Speaker,
   node: TurnContext,
   name: string,
   messages: readonly ChatMessage[],

@@ -3,14 +3,24 @@ import type { ToolCallRecord } from '../messages/chat/calls';
 import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
 import { toReadableJson, toText } from '../messages/readable-json';
 import type { AgentSetup } from './agent-options';
-import { ToolApprovalRequest, type Approval } from './approval';
+import type { Approval } from './approval';
 import type { AgentTool, AgentTools, ToolContext } from './chat-agent';
 import type { TurnContext } from './turn-context';
 
+interface Work extends Pick<AgentTool, 'onError'> {
+  perform(): unknown;
+}
+
+/** The arguments that a person must approve first. */
+interface Gated {
+  readonly shown: unknown;
+}
+
+const SAVED: Work = { perform() {} };
+
 /**
- * Settles one call as the step `name`, and gives its result; or gives the request that must be
- * answered first. Whatever goes wrong with the call is its result, so that the model can react,
- * unless the tool's `onError` says otherwise.
+ * Settles one call as the step `name`, unless it needs approval. Whatever goes wrong with the call
+ * is its result, so that the model can react, unless the tool's `onError` says otherwise.
  */
 export async function callTool(
   { agent, tools }: AgentSetup,
@@ -18,13 +28,13 @@ export async function callTool(
   name: string,
   call: ToolCall,
   approval: Approval | undefined,
-): Promise<ChatMessage | ToolApprovalRequest> {
+): Promise<ChatMessage | Gated> {
   const { idempotencyKey, signal } = node.stepContext(name);
-  const { runId, runtime } = node.ctx;
-  const about = { runId, agentName: agent.name, toolCallId: call.id, approval };
+  const { runId, metadata, runtime } = node.ctx;
+  const about = { runId, metadata, agentName: agent.name, toolCallId: call.id, approval };
   const context = { ...about, idempotencyKey, signal, runtime };
-  const work = node.isSaved(name) ? () => undefined : await prepare(tools, call, context, approval);
-  if ('shown' in work) return new ToolApprovalRequest(agent.name, call.name, call.id, work.shown);
+  const work = node.isSaved(name) ? SAVED : await prepare(tools, call, context, approval);
+  if ('shown' in work) return work;
 
   const resultOf = (content: string, isError?: true) => {
     const fields = { authorName: agent.name, toolCallId: call.id, toolName: call.name, isError };
@@ -33,45 +43,38 @@ export async function callTool(
   const subject = { kind: 'tool', agentName: agent.name, call } as const;
   const { result } = await node.step(name, subject, async (): Promise<ToolCallRecord> => {
     try {
-      return { call, result: resultOf(toText(await work())) };
+      return { call, result: resultOf(toText(await work.perform())) };
     } catch (error) {
-      if (error instanceof ToolFailure) throw error.cause;
+      if (work.onError === 'fail') throw error;
       return { call, result: resultOf(reasonOf(error), true) };
     }
   });
   return result;
 }
 
-/** Carries an error past the `catch` that would hand it to the model. */
-class ToolFailure extends Error {}
-
-function failAttempt(cause: unknown): never {
-  throw new ToolFailure('', { cause });
-}
-
-/** The work that the call stands for, or the arguments that a person must approve first. */
 async function prepare(
   tools: AgentTools,
   call: ToolCall,
   context: ToolContext,
   approval: Approval | undefined,
-): Promise<(() => unknown) | { shown: unknown }> {
+): Promise<Work | Gated> {
   try {
     if (approval && !approval.approved) {
       throw new Error(`The call was denied${approval.reason ? `: ${approval.reason}` : '.'}`);
     }
     const tool = toolFor(tools, call);
     const input = await argumentsOf(tool, call);
-    const { needsApproval } = tool;
+    const { needsApproval, onError } = tool;
     const isGated = async () =>
       typeof needsApproval === 'function' ? needsApproval(input, context) : needsApproval;
     if (!approval && (await isGated()))
       return { shown: JSON.parse(toReadableJson(input)) as unknown };
-    const execute = async () => await tool.execute(input, context);
-    return tool.onError === 'fail' ? () => execute().catch(failAttempt) : execute;
+    return { perform: () => tool.execute(input, context), onError };
   } catch (error) {
-    return () => {
-      throw error;
+    return {
+      perform() {
+        throw error;
+      },
     };
   }
 }

@@ -3,12 +3,12 @@ import { describeIssues } from '../errors/refusals';
 import { SuperstepError, type ValidationIssue } from '../errors/superstep-error';
 import { AgentResponse } from '../messages/chat/agent-response';
 import { totalUsage, type Usage } from '../messages/chat/calls';
-import { ChatMessage } from '../messages/chat/chat-message';
+import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
 import { Conversation } from '../messages/chat/conversation';
 import type { AgentSetup } from './agent-options';
-import type { Approval } from './approval';
+import { ToolApprovalRequest, type Approval } from './approval';
 import { historyOf } from './history';
-import { callModel, cutOff } from './model-call';
+import { wholeReply } from './model-call';
 import { parseOutput } from './structured-output';
 import { callTool } from './tool-call';
 import type { TurnContext } from './turn-context';
@@ -87,17 +87,13 @@ export class Turn {
     }
   }
 
-  /** A saved reply that was cut off has failed an attempt already, so the model is asked again. */
-  private async nextReply(): Promise<{ message: ChatMessage; wasSaved: boolean }> {
+  private nextReply(): Promise<{ message: ChatMessage; wasSaved: boolean }> {
     const { setup, node, progress } = this;
-    for (;;) {
-      const step = `model ${++progress.modelCalls}`;
-      const wasSaved = node.isSaved(step);
-      const call = await callModel(setup, node, step, wasSaved ? [] : await this.modelInput());
-      progress.usage = totalUsage([progress.usage, call.usage]);
-      if (call.finishReason === 'stop') return { message: call.message, wasSaved };
-      if (!wasSaved) throw cutOff(setup.agent, call);
-    }
+    return wholeReply(setup, node, {
+      nextStep: () => `model ${++progress.modelCalls}`,
+      messages: () => this.modelInput(),
+      count: (usage) => (progress.usage = totalUsage([progress.usage, usage])),
+    });
   }
 
   private async modelInput(): Promise<ChatMessage[]> {
@@ -115,8 +111,9 @@ export class Turn {
   /** Runs the calls side by side. All of them end, and are saved, before a failure is passed on. */
   private async callTools(approvals: ReadonlyMap<string, Approval> | undefined): Promise<void> {
     const { setup, node, progress } = this;
+    const calls = progress.messages.at(-1)!.toolCalls!;
     const outcomes = await Promise.allSettled(
-      progress.messages.at(-1)!.toolCalls!.map(async (call, position) => {
+      calls.map(async (call, position) => {
         if (approvals && !approvals.has(call.id)) return undefined;
         const step = `tool ${progress.modelCalls}.${position + 1}`;
         return callTool(setup, node, step, call, approvals?.get(call.id));
@@ -125,8 +122,13 @@ export class Turn {
     for (const [position, outcome] of outcomes.entries()) {
       if (outcome.status === 'rejected') throw outcome.reason;
       if (outcome.value instanceof ChatMessage) progress.results[position] = outcome.value;
-      else if (outcome.value) node.ask(outcome.value);
+      else if (outcome.value) this.ask(calls[position]!, outcome.value.shown);
     }
+  }
+
+  private ask({ id, name }: ToolCall, input: unknown): void {
+    const said = new Conversation(this.soFar).messages.filter(({ role }) => role === 'user');
+    this.node.ask(new ToolApprovalRequest(this.setup.agent.name, name, id, input, said.at(-1)));
   }
 
   private correct(draft: ChatMessage, issues: readonly ValidationIssue[], wasSaved: boolean): void {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Mail } from '../engine/mail';
 import type { Run } from '../engine/run';
 import { isStorableId } from '../errors/options';
 import { unknownRun } from '../errors/run-errors';
@@ -9,7 +10,6 @@ import { Heartbeat } from './heartbeat';
 import { LogJournal, type Tenancy } from './log-journal';
 import { LogReader } from './log-reader';
 import { RecentRuns } from './recent-runs';
-import type { Mail } from './record';
 import { guarded, RunLog } from './run-log';
 import type { Journal, RunStore } from './run-store';
 import type { CheckpointStorage, RunQuery, RunSummary } from './storage';

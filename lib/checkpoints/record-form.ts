@@ -9,6 +9,7 @@ import type {
   Output,
   Request,
 } from '../engine/flow';
+import type { Mail } from '../engine/mail';
 import type { Fault } from '../engine/run';
 import type { Snapshot } from '../engine/snapshot';
 import type { Write } from '../engine/state';
@@ -32,7 +33,7 @@ import {
   text,
   type Form,
 } from './forms';
-import type { LogRecord, Mail } from './record';
+import type { LogRecord } from './record';
 
 /* The stored format as checks. A checksum shows that text is as it was written, not who wrote it. */
 
@@ -162,12 +163,14 @@ const snapshot = object<Snapshot>({
   flow,
   durable: among(true),
   createdAt: number,
+  metadata: entriesOf(text),
   status,
   fault: optional(fault),
   due: flag,
   maxIterations: limit,
   notes: entriesOf(text),
   warnings: listOf(object<Snapshot['warnings'][number]>({ ...faultFields, seq: count })),
+  answered: texts,
   seq: count,
   restSeq: count,
   inboxRead: count,

@@ -1,5 +1,5 @@
-import type { Answers, Change, CheckpointKind, Fact } from '../engine/change';
-import type { Input } from '../engine/flow';
+import type { Change, CheckpointKind, Fact } from '../engine/change';
+import type { Mail } from '../engine/mail';
 import type { Snapshot } from '../engine/snapshot';
 import { isStorableId } from '../errors/options';
 import type { ChatEntry } from '../messages/chat/chat-table';
@@ -24,20 +24,10 @@ export interface LogRecord {
   readonly chat?: readonly ChatEntry[];
 }
 
-/** An entry of a run's inbox. */
-export type Mail =
-  | { readonly kind: 'resume'; readonly answers: Answers; readonly input?: Input }
-  | { readonly kind: 'cancel' };
-
 export interface Inbox {
   /** Those that the run has not applied yet, oldest first. */
   readonly unread: readonly Mail[];
   readonly posted: number;
-}
-
-/** Those that wait in an inbox. */
-export function inputsIn(unread: readonly Mail[]): Input[] {
-  return unread.flatMap((mail) => (mail.kind === 'resume' && mail.input) || []);
 }
 
 /** The facts of one record, once it is saved. */

@@ -1,3 +1,4 @@
+import type { Mail } from '../engine/mail';
 import { quote, reasonOf } from '../errors/phrases';
 import { unknownRun } from '../errors/run-errors';
 import { SuperstepError } from '../errors/superstep-error';
@@ -5,7 +6,7 @@ import { ChatTable } from '../messages/chat/chat-table';
 import { DEEPEST_NESTING } from '../messages/encoded';
 import { corrupt, orCorrupt, unseal } from './envelope';
 import { isNestedWithin } from './forms';
-import type { Inbox, LogRecord, Mail } from './record';
+import type { Inbox, LogRecord } from './record';
 import { isMail, isLogRecord } from './record-form';
 import type { CheckpointStorage, RecordRange, RunHead, RunKey, StoredRecord } from './storage';
 

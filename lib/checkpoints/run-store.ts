@@ -1,7 +1,8 @@
 import type { Change } from '../engine/change';
+import type { Mail } from '../engine/mail';
 import type { Run } from '../engine/run';
 import type { LogReader } from './log-reader';
-import type { Inbox, Mail, Saved } from './record';
+import type { Inbox, Saved } from './record';
 import type { RunQuery, RunSummary } from './storage';
 
 /** The right to advance one run, and the way to do it. */

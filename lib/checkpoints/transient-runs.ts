@@ -1,8 +1,9 @@
 import { apply } from '../engine/apply';
 import type { Change, Fact } from '../engine/change';
+import { inputsIn, type Mail } from '../engine/mail';
 import { isOver, type Run } from '../engine/run';
 import { runExists, unknownRun } from '../errors/run-errors';
-import { inputsIn, type Inbox, type Mail, type Saved } from './record';
+import type { Inbox, Saved } from './record';
 import type { Journal, RunStore } from './run-store';
 import type { RunQuery, RunSummary } from './storage';
 import { pageOf } from './stores/paging';

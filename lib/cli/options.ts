@@ -18,6 +18,7 @@ export const OPTIONS = {
   'state-file': { value: 'path', help: 'The same from a JSON file, or - for stdin' },
   'runtime-file': { value: 'path', help: 'A JSON object for ctx.runtime, which is never stored' },
   'run-id': { value: 'id', help: 'The id of the new run' },
+  metadata: { value: 'json', help: 'An object of texts to store with the new run' },
   'max-iterations': { value: 'n', help: "Replaces the workflow's limit of supersteps" },
   'take-over': { help: 'Take the run from the process that holds it' },
   status: { value: 'status', help: 'running, waiting, done, failed, interrupted or cancelled' },

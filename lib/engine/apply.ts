@@ -23,6 +23,9 @@ import {
 import { isOver, isResting, type Run } from './run';
 import { commitWrite } from './state';
 
+/** Every snapshot holds these, so a run that asks without end must not keep them all. */
+const ANSWERS_KEPT = 100;
+
 /** Changes `run` in place, and adds to `facts` what subscribers should hear once that is saved. */
 export function apply(run: Run, change: Change, facts: Fact[]): void {
   switch (change.op) {
@@ -134,8 +137,9 @@ function applyToFlow(
       return checkpoint(run, 'entry', facts);
     case 'answer':
       queueAnswers(flow, change.answers);
-      if (!path) checkpoint(run, 'responses', facts);
-      return;
+      if (path) return;
+      run.answered = [...run.answered, ...change.answers.map(([id]) => id)].slice(-ANSWERS_KEPT);
+      return checkpoint(run, 'responses', facts);
     case 'spawn':
       flow.children.set(change.child, { node: change.node, flow: emptyFlow() });
       return;

@@ -18,6 +18,8 @@ export interface Run {
   /** Whether checkpoints are taken. */
   readonly durable: boolean;
   readonly createdAt: number;
+  /** What its first caller said about it. */
+  readonly metadata: readonly (readonly [key: string, text: string])[];
   status: RunStatus;
   /** Why it stopped, unless it came to rest. */
   fault: Fault | undefined;
@@ -28,6 +30,8 @@ export interface Run {
   /** What interceptors keep with it. */
   readonly notes: [key: string, text: string][];
   readonly warnings: (Fault & { readonly seq: number })[];
+  /** The requests that were answered last, to tell a repeated answer from a wrong id. */
+  answered: readonly string[];
   /** That of the last committed event. */
   seq: number;
   /** The `seq` at which it last left rest. A call reports what came after. */
@@ -36,18 +40,26 @@ export interface Run {
   inboxRead: number;
 }
 
-export function newRun(shape: Shape, durable: boolean, createdAt: number, flow = emptyFlow()): Run {
+export function newRun(
+  shape: Shape,
+  durable: boolean,
+  createdAt: number,
+  metadata: Run['metadata'] = [],
+  flow = emptyFlow(),
+): Run {
   return {
     shape,
     flow,
     durable,
     createdAt,
+    metadata,
     status: 'IDLE',
     fault: undefined,
     due: false,
     maxIterations: undefined,
     notes: [],
     warnings: [],
+    answered: [],
     seq: 0,
     restSeq: 0,
     inboxRead: 0,

@@ -1,4 +1,5 @@
 import type { ErrorCode } from './error-code';
+import type { SuperstepError } from './superstep-error';
 
 const STATUSES = {
   INVALID_INPUT: 400,
@@ -17,6 +18,6 @@ const STATUSES = {
 export type HttpRefusal = keyof typeof STATUSES;
 
 /** The status for an error that the client can put right. Any other is the server's fault. */
-export function httpStatusOf(code: ErrorCode): number | undefined {
-  return STATUSES[code as HttpRefusal];
+export function httpStatusOf({ code, alreadyAnswered }: SuperstepError): number | undefined {
+  return alreadyAnswered ? 409 : STATUSES[code as HttpRefusal];
 }

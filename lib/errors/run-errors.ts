@@ -55,16 +55,21 @@ export function cancelled(runId: string): SuperstepError {
   return new SuperstepError('CANCELLED', message, { runId });
 }
 
+/** `repeats` are those of `ids` that the run remembers an answer to. */
 export function unknownRequests(
   runId: string,
   ids: readonly string[],
+  repeats: readonly string[],
   open: Iterable<string>,
 ): SuperstepError {
+  const alreadyAnswered = repeats.length > 0 || undefined;
+  const problem = alreadyAnswered
+    ? `has an answer to request ${quoteAll(repeats)} already, and that one stands`
+    : `has no open request ${quoteAll(ids)}`;
   return new SuperstepError(
     'UNKNOWN_REQUEST',
-    `Run ${quote(runId)} has no open request ${quoteAll(ids)}; it may have been answered. ` +
-      `It waits for ${quoteAll(open) || 'none'}.`,
-    { runId },
+    `Run ${quote(runId)} ${problem}. It waits for ${quoteAll(open) || 'none'}.`,
+    { runId, alreadyAnswered },
   );
 }
 

@@ -13,6 +13,7 @@ export interface ErrorDetails {
   readonly executorId?: string;
   readonly path?: readonly string[];
   readonly issues?: readonly ValidationIssue[];
+  readonly alreadyAnswered?: true;
 }
 
 /** Messages are stored and logged. `issues` and `cause` keep everything. */
@@ -26,6 +27,8 @@ export class SuperstepError extends Error {
   declare readonly path?: readonly string[];
   /** Every failing field, for `INVALID_INPUT` and `INVALID_RESPONSE`. */
   declare readonly issues?: readonly ValidationIssue[];
+  /** For `UNKNOWN_REQUEST`: the id was right, and another answer came first. */
+  declare readonly alreadyAnswered?: true;
 
   constructor(
     readonly code: ErrorCode,

@@ -18,6 +18,9 @@ export interface Runtime {
   readonly [key: string]: unknown;
 }
 
+/** What a run's first caller said about it, such as whose it is. Stored, and never changed. */
+export type RunMetadata = Readonly<Record<string, string>>;
+
 /** What a handler may do. Nothing takes effect unless the handler finishes without an error. */
 export abstract class WorkflowContext<Send = unknown, Yield = unknown> {
   /** Sends along the node's edges, or only to the target with id `targetId`. */
@@ -38,6 +41,7 @@ export abstract class WorkflowContext<Send = unknown, Yield = unknown> {
   abstract readonly sourceExecutorIds: readonly string[];
   abstract readonly executorId: string;
   abstract readonly runId: string;
+  abstract readonly metadata: RunMetadata;
   /** The superstep, from 1. */
   abstract readonly iteration: number;
   /** From 1. */

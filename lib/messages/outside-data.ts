@@ -1,7 +1,8 @@
 import { formatPath, kindOf } from '../errors/phrases';
 import type { ValidationIssue } from '../errors/superstep-error';
 import { AgentResponse } from './chat/agent-response';
-import { ChatMessage, issuesOfMessage, type ChatMessageFields } from './chat/chat-message';
+import { ChatMessage, type ChatMessageFields } from './chat/chat-message';
+import { issuesOfOutsideMessage, plainMessage } from './chat/plain-message';
 import { parseAsClass } from './class-parsing';
 import { canBecome, fitsVariant, isInstance } from './matching';
 import { describeType, type MessageType, type Variant } from './message-type';
@@ -52,6 +53,7 @@ async function parseVariant(
       return Array.isArray(value) ? parseList(variant.element, value, path) : undefined;
     case 'schema': {
       if (variant.schema instanceof PlainShape && !isPlainObject(value)) return undefined;
+      if (variant.schema === plainMessage) return parseChatMessage(value as object, path);
       const result = await variant.schema['~standard'].validate(value);
       if (!result.issues) return result;
       const issues = result.issues.map(({ message, path: inner = [] }) => {
@@ -66,7 +68,7 @@ async function parseVariant(
 }
 
 function parseChatMessage(fields: object, path: Path): Outcome {
-  const issues = issuesOfMessage(fields).map((issue) => ({
+  const issues = issuesOfOutsideMessage(fields).map((issue) => ({
     ...issue,
     path: formatPath([...path, issue.path]),
   }));

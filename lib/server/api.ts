@@ -52,6 +52,7 @@ export interface ProblemDetails {
   readonly detail: string;
   readonly code: ErrorCode;
   readonly issues?: readonly ValidationIssue[];
+  readonly alreadyAnswered?: true;
 }
 
 /** What each operation answers with. `routes.ts` has their paths. */

@@ -31,12 +31,16 @@ export interface RequestHandlerOptions extends AccessOptions {
   readonly maxBodyBytes?: number;
   /** `ctx.runtime` for the work that a request starts. */
   readonly runtime?: (request: IncomingMessage) => Runtime | PromiseLike<Runtime>;
+  /** Who is calling. It becomes `by` in each `Approval` that they send, whatever the body says. */
+  readonly identify?: (
+    request: IncomingMessage,
+  ) => string | undefined | PromiseLike<string | undefined>;
   /** With `false`, only the API is served. */
   readonly inspector?: boolean;
 }
 
 const KEYS = [
-  ...(['workflows', 'basePath', 'maxBodyBytes', 'runtime', 'inspector'] as const),
+  ...(['workflows', 'basePath', 'maxBodyBytes', 'runtime', 'identify', 'inspector'] as const),
   ...(['token', 'authorize', 'origins'] as const),
 ] satisfies (keyof RequestHandlerOptions)[];
 
@@ -58,6 +62,7 @@ export class Endpoint {
       throw invalidOption('basePath', 'a path such as /workflows', basePath);
     }
     checkFunction('runtime', runtime);
+    checkFunction('identify', options.identify);
     this.basePath = basePath.replace(/\/$/, '');
     this.gate = new Gate(options, isLocal);
     this.catalogue = new Catalogue(options.workflows);
@@ -126,7 +131,8 @@ export class Endpoint {
       this.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES,
     );
     const runtime = async () => (await this.options.runtime?.(request)) ?? {};
-    const call = { ...access, served, workflow, query, body, runtime } as Call;
+    const identify = this.options.identify && (async () => this.options.identify!(request));
+    const call = { ...access, served, workflow, query, body, runtime, identify } as Call;
     sendJson(response, route.status, await OPERATIONS[operation](call));
   }
 }

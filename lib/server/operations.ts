@@ -1,5 +1,6 @@
-import type { CallOptions, Runtime } from '../index';
+import type { CallOptions, Responses, Runtime } from '../index';
 import type { ResponseBodies, WorkflowSummary } from './api';
+import { signed, type Visit } from './approvals';
 import type { Body } from './body';
 import type { Query } from './query';
 import { history, inbox, paged, requestsOf, runDetail } from './reading';
@@ -7,16 +8,14 @@ import type { PathParameters } from './routes';
 import type { PreparedWorkflow, ServedWorkflow } from './served';
 
 /** A request, read and checked. An operation finds the path parameters that its route has. */
-export interface Call extends Omit<Required<PathParameters>, 'workflow'> {
+export interface Call extends Visit, Omit<Required<PathParameters>, 'workflow'> {
   readonly served: PreparedWorkflow;
-  readonly workflow: ServedWorkflow;
   readonly query: Query;
   readonly body: Body;
   readonly runtime: () => Promise<Runtime>;
 }
 
 type OfWorkflow = Exclude<keyof ResponseBodies, 'listWorkflows'>;
-type Responses = Record<string, unknown> | undefined;
 
 export function summaryOf({ name, description, isDurable }: ServedWorkflow): WorkflowSummary {
   return { name: name!, description, isDurable };
@@ -38,28 +37,25 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Respons
 
   async startRun(call) {
     const { input, runtime } = await call.served.prepareRun(call.body.input as never);
-    const options = await optionsOf(call, runtime);
-    return call.workflow.runs.start(input as never, {
-      ...options,
-      runId: call.body.runId as string,
-    });
+    const options = { ...(await optionsOf(call, runtime)), ...newRunOf(call) };
+    return call.workflow.runs.start(input as never, options);
   },
 
-  getRun: ({ workflow, runId }) => runDetail(workflow, runId),
+  getRun: (call) => runDetail(call, call.runId),
 
   deleteRun: ({ workflow, runId }) => workflow.runs.delete(runId).then(() => undefined),
 
   listEvents: ({ workflow, runId, query }) => history(workflow, runId, query),
 
-  listInbox: ({ workflow, query }) => inbox(workflow, query),
+  listInbox: (call) => inbox(call, call.query),
 
-  async listRequests({ workflow, runId }) {
-    return { items: await requestsOf(workflow, await workflow.runs.get(runId)) };
+  async listRequests(call) {
+    return { items: await requestsOf(call, await call.workflow.runs.get(call.runId)) };
   },
 
   async answerRequest(call) {
     const { workflow, runId, requestId, body } = call;
-    const from = { runId, responses: { [requestId]: body.response } };
+    const from = { runId, responses: await answersToRun(call, { [requestId]: body.response }) };
     return workflow.runs.resume(from, await optionsOf(call));
   },
 
@@ -73,7 +69,7 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Respons
       prepared?.runtime.platformContext !== undefined &&
       !['IDLE', 'CANCELLED'].includes((await workflow.runs.get(runId)).status);
     const input = (isReminder ? undefined : prepared?.input) as never;
-    const from = { runId, responses: body.responses as Responses, input };
+    const from = { runId, responses: await answersToRun(call, body.responses), input };
     const options = await optionsOf(call, prepared?.runtime);
     const { takeOver, adoptGraph } = body as CallOptions;
     return workflow.runs.resume(from, { ...options, takeOver, adoptGraph });
@@ -90,10 +86,22 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Respons
     const { workflow, checkpointId: replayFrom, body } = call;
     const unset = ((body.unset ?? []) as string[]).map((key) => [key, undefined] as const);
     const state = { ...(body.state as object), ...Object.fromEntries(unset) };
-    const from = { replayFrom, state, responses: body.responses as Responses };
-    return workflow.runs.resume(from, { ...(await optionsOf(call)), runId: body.runId as string });
+    const asked = async () => (await workflow.checkpoints.get(replayFrom)).pendingRequests;
+    const responses = await signed(call, body.responses as Responses, asked);
+    const options = { ...(await optionsOf(call)), ...newRunOf(call) };
+    return workflow.runs.resume({ replayFrom, state, responses }, options);
   },
 };
+
+function answersToRun(call: Call, responses: unknown): Promise<Responses | undefined> {
+  const asked = async () => (await call.workflow.runs.get(call.runId)).getPendingRequests();
+  return signed(call, responses as Responses, asked);
+}
+
+function newRunOf({ body }: Call): CallOptions {
+  const { runId, metadata } = body as CallOptions;
+  return { runId, metadata };
+}
 
 /** Where the server's own `runtime` has any of a body's secrets, it alone says what they all are. */
 async function optionsOf(

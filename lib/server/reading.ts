@@ -3,6 +3,7 @@ import { parseCount } from '../errors/options';
 import { hasCode } from '../errors/superstep-error';
 import type { CommittedEvent, RunResult } from '../index';
 import type { RequestDetail, Page, RunDetail } from './api';
+import { schemaFor, type Visit } from './approvals';
 import { type Query } from './query';
 import type { ServedWorkflow } from './served';
 
@@ -20,21 +21,21 @@ export async function paged<Item>(
   return { items, nextCursor: found.length > limit ? idOf(items.at(-1)!) : undefined };
 }
 
-export function requestsOf(workflow: ServedWorkflow, run: RunResult): Promise<RequestDetail[]> {
+export function requestsOf(visit: Visit, run: RunResult): Promise<RequestDetail[]> {
   const described = run.getPendingRequests().map(async (request) => {
-    const responseSchema = await workflow.responseSchema(request);
+    const responseSchema = await schemaFor(visit, request);
     return { runId: run.runId, ...request, responseSchema };
   });
   return Promise.all(described);
 }
 
-export async function runDetail(workflow: ServedWorkflow, runId: string): Promise<RunDetail> {
-  const run = await workflow.runs.get(runId);
-  return { ...run.toJSON(), pendingRequests: await requestsOf(workflow, run) };
+export async function runDetail(visit: Visit, runId: string): Promise<RunDetail> {
+  const run = await visit.workflow.runs.get(runId);
+  return { ...run.toJSON(), pendingRequests: await requestsOf(visit, run) };
 }
 
-export async function inbox(workflow: ServedWorkflow, query: Query): Promise<Page<RequestDetail>> {
-  const { runs } = workflow;
+export async function inbox(visit: Visit, query: Query): Promise<Page<RequestDetail>> {
+  const { runs } = visit.workflow;
   const candidates = await paged(
     query,
     (page) => runs.list({ ...page, hasPendingRequests: true }),
@@ -43,7 +44,7 @@ export async function inbox(workflow: ServedWorkflow, query: Query): Promise<Pag
   const items: RequestDetail[][] = [];
   for (const { runId } of candidates.items) {
     try {
-      items.push(await requestsOf(workflow, await runs.get(runId)));
+      items.push(await requestsOf(visit, await runs.get(runId)));
     } catch (error) {
       // One run that is gone or damaged must not hide the others.
       if (!hasCode(error, 'UNKNOWN_RUN') && !hasCode(error, 'CHECKPOINT_CORRUPT')) throw error;

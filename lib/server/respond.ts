@@ -33,13 +33,11 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 }
 
 export function toProblem(thrown: unknown): ProblemDetails {
-  const {
-    code,
-    message: detail,
-    issues,
-  } = thrown instanceof SuperstepError ? thrown : unexpected(thrown);
-  const status = OWN_STATUSES[code] ?? httpStatusOf(code) ?? 500;
-  return { type: 'about:blank', title: STATUS_CODES[status]!, status, code, detail, issues };
+  const error = thrown instanceof SuperstepError ? thrown : unexpected(thrown);
+  const { code, message: detail, issues, alreadyAnswered } = error;
+  const status = OWN_STATUSES[code] ?? httpStatusOf(error) ?? 500;
+  const title = STATUS_CODES[status]!;
+  return { type: 'about:blank', title, status, code, detail, issues, alreadyAnswered };
 }
 
 export function sendProblem(response: ServerResponse, thrown: unknown): void {

@@ -22,6 +22,11 @@ const PAGED = ['limit', 'cursor', 'order'] as const;
 
 const INPUT = { description: "Checked against the workflow's inputSchema" };
 const RUN_ID = { type: 'string', description: 'By default, a UUID that sorts by time' };
+const METADATA = {
+  type: 'object',
+  additionalProperties: { type: 'string' },
+  description: 'Text to store with the run',
+};
 const RESPONSES = { type: 'object', description: 'From request id to answer' };
 
 const get = (path: string, summary: string, query?: Route['query']): Route => {
@@ -37,7 +42,12 @@ export const ROUTES: Readonly<Record<Operation, Route>> = {
   listWorkflows: get('/api/workflows', 'The served workflows'),
   getWorkflow: get(WORKFLOW, "A workflow's graph and the schema of its input"),
   listRuns: get(`${WORKFLOW}/runs`, "A workflow's runs", [...PAGED, 'status']),
-  startRun: post(`${WORKFLOW}/runs`, 'Start a run', { input: INPUT, runId: RUN_ID }, 'input'),
+  startRun: post(
+    `${WORKFLOW}/runs`,
+    'Start a run',
+    { input: INPUT, runId: RUN_ID, metadata: METADATA },
+    'input',
+  ),
   listInbox: get(
     `${WORKFLOW}/requests`,
     'Open requests across runs. A page holds whole runs',
@@ -76,6 +86,7 @@ export const ROUTES: Readonly<Record<Operation, Route>> = {
     unset: { type: 'array', items: { type: 'string' }, description: 'Keys of the state to delete' },
     responses: RESPONSES,
     runId: RUN_ID,
+    metadata: METADATA,
   }),
 };
 

@@ -24,6 +24,7 @@ export type NodeContext = Pick<
   | 'signal'
   | 'runtime'
   | 'runId'
+  | 'metadata'
   | 'executorId'
   | 'iteration'
   | 'attempt'

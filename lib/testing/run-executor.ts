@@ -5,7 +5,7 @@ import type { Run } from '../engine/run';
 import { commitWrite, type Write } from '../engine/state';
 import { checkKeys } from '../errors/options';
 import type { Executor } from '../executors/executor';
-import type { Runtime } from '../executors/workflow-context';
+import type { RunMetadata, Runtime } from '../executors/workflow-context';
 import { makePlan } from '../graph/make-plan';
 import { ClassRegistry } from '../messages/class-registry';
 import { Codec } from '../messages/codec';
@@ -18,6 +18,7 @@ export interface RunExecutorOptions {
   /** What `ctx.state` and `ctx.local` hold beforehand. */
   readonly state?: Readonly<Record<string, unknown>>;
   readonly local?: Readonly<Record<string, unknown>>;
+  readonly metadata?: RunMetadata;
   readonly runtime?: Runtime;
 }
 
@@ -41,8 +42,8 @@ export async function runExecutor(
   message: unknown,
   options: RunExecutorOptions = {},
 ): Promise<ExecutorReport> {
-  checkKeys('runExecutor', options, ['state', 'local', 'runtime']);
-  const { state = {}, local = {}, runtime } = options;
+  checkKeys('runExecutor', options, ['state', 'local', 'metadata', 'runtime']);
+  const { state = {}, local = {}, metadata, runtime } = options;
   const { id } = executor;
   const codec = new Codec(new ClassRegistry([]), false);
   const seed = (cells: Map<string, Write>, values: Readonly<Record<string, unknown>>) => {
@@ -95,7 +96,7 @@ export async function runExecutor(
         ),
     };
   }
-  return report(workflow.runStream(message, { runId: RUN_ID, runtime }));
+  return report(workflow.runStream(message, { runId: RUN_ID, metadata, runtime }));
 }
 
 function planOfOne(executor: Executor) {

@@ -8,12 +8,14 @@ import type { Participant } from './node-ref';
 import { runToEnd } from './run-to-end';
 import { WorkflowBuilder } from './workflow-builder';
 
-export interface AgentRunOptions extends Pick<CallOptions, 'signal' | 'runtime'> {
+export interface AgentRunOptions extends Pick<CallOptions, 'signal' | 'runtime' | 'metadata'> {
   /** Gives the answer to a request, such as `{ approved: true }` for a tool call. */
   readonly onRequest?: (request: PendingRequest) => unknown;
   /** Streams the reply: gets each piece of text as it arrives. */
   readonly onText?: (text: string) => void;
 }
+
+const KEYS = ['onRequest', 'onText', 'signal', 'runtime', 'metadata'];
 
 /** Runs an agent as a workflow of one node, without storage, and gives its response. */
 export async function runAlone(
@@ -21,7 +23,7 @@ export async function runAlone(
   input: AgentInput,
   options: AgentRunOptions = {},
 ): Promise<AgentResponse> {
-  checkKeys('An agent that runs alone', options, ['onRequest', 'onText', 'signal', 'runtime']);
+  checkKeys('An agent that runs alone', options, KEYS);
   const { onText, ...call } = options;
   checkFunction('onText', onText);
   const workflow = new WorkflowBuilder<AgentInput, AgentResponse>({

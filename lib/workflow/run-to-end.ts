@@ -9,11 +9,11 @@ import type { Workflow } from './workflow';
 export async function runToEnd<Input, Output>(
   workflow: Workflow<Input, Output>,
   input: Input,
-  { onRequest, ...options }: CallOptions & Pick<AgentRunOptions, 'onRequest'>,
+  { onRequest, metadata, ...options }: CallOptions & Pick<AgentRunOptions, 'onRequest'>,
   otherwise: string,
 ): Promise<Output> {
   checkFunction('onRequest', onRequest);
-  let result = await workflow.run(input, options);
+  let result = await workflow.run(input, { ...options, metadata });
   for (let request; (request = result.getPendingRequests()[0]);) {
     if (!onRequest) {
       throw new SuperstepError(

@@ -15,6 +15,7 @@ import { builders, Order, yesTo } from './1/program';
 /* Writes the fixtures of a new format into a folder that does not exist yet: `ts-node write.ts <folder>`. */
 
 const runId = 'r';
+const metadata = { owner: 'fixture' };
 
 async function leaveRuns(storage) {
   let stalled;
@@ -26,7 +27,7 @@ async function leaveRuns(storage) {
     responses: { [run.getPendingRequests()[0].requestId]: answer },
   });
 
-  await load('waiting').run(new Order('A-1'), { runId });
+  await load('waiting').run(new Order('A-1'), { runId, metadata });
   for (const name of ['join', 'child', 'magentic']) await load(name).run('go', { runId });
   const [last] = await load('join').checkpoints.list(runId, { newestFirst: true, limit: 1 });
   await load('join').resume({ replayFrom: last.checkpointId }, { runId: 'replay' });
@@ -72,7 +73,7 @@ async function recordHistory(address) {
   const options = { address, taskQueue: 'format', identity: 'fixture' };
   const client = await connect(workflow, options);
   const worker = await createWorker(workflow, options);
-  await worker.runUntil(async () => client.resume(yesTo(await client.run('go', { runId }))));
+  await worker.runUntil(async () => client.resume(yesTo(await client.run('go', { runId, metadata }))));
   const connection = await Connection.connect({ address });
   const handle = new Temporal({ connection }).workflow.getHandle(`everything/${runId}`);
   return historyToJSON(await handle.fetchHistory());

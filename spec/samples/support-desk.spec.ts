@@ -14,6 +14,7 @@ const RUNS = '/inspector/api/workflows/support-desk/runs';
 
 const ASKED = { from: 'customer', text: 'Please refund $25 for order A-1001' };
 const REFUNDED = { from: 'billing', text: 'Refunded $25.00 for order A-1001.' };
+const EMAIL = 'customer@example.com';
 const REFUND = { orderId: 'A-1001', cents: 2500 };
 
 let folder, samples;
@@ -42,6 +43,7 @@ async function launch(data, env = {}) {
     PORT: '0',
     DESK_DATA: data,
     DESK_STAFF_TOKEN: TOKEN,
+    DESK_STAFF_NAME: 'night shift',
     DESK_PAYMENT_DELAY_MS: '0',
   };
   const program = startNode([join(samples, 'support-desk/main.js')], { ...settings, ...env });
@@ -66,7 +68,7 @@ async function launch(data, env = {}) {
     url,
     stop,
     call,
-    open: async (text) => (await call('/tickets', { text })).body.id,
+    open: async (text) => (await call('/tickets', { text, email: EMAIL })).body.id,
     say: (id, text) => call(`/tickets/${id}/messages`, { text }),
     settled: (id) =>
       until(
@@ -84,7 +86,7 @@ async function askForRefund(desk) {
   const id = await desk.open(ASKED.text);
   expect(await desk.settled(id)).toEqual({ id, status: 'awaiting-approval', messages: [ASKED] });
   const [approval] = await desk.approvals();
-  expect(approval).toMatchObject({ ticketId: id, tool: 'refund', input: REFUND });
+  expect(approval).toMatchObject({ ticketId: id, email: EMAIL, asked: ASKED.text, tool: 'refund', input: REFUND });
   return { id, approval };
 }
 
@@ -111,9 +113,9 @@ it('keeps an approval through SIGKILL, and refunds once however often it is appr
   const second = await launch(data);
   expect([await second.approvals(), await second.refunds()]).toEqual([[approval], []]);
   const answers = await Promise.all(
-    [1, 2].map(() => second.answer(approval, { approved: true, by: 'night shift' })),
+    [1, 2].map(() => second.answer(approval, { approved: true, by: 'the owner' })),
   );
-  expect(answers.map(({ status }) => status).sort()).toEqual([202, 404]);
+  expect(answers.map(({ status }) => status).sort()).toEqual([202, 409]);
   const ticket = { id, status: 'answered', messages: [ASKED, REFUNDED] };
   expect(await second.settled(id)).toEqual(ticket);
   await second.stop('SIGKILL');
@@ -122,7 +124,7 @@ it('keeps an approval through SIGKILL, and refunds once however often it is appr
   expect(await third.settled(id)).toEqual(ticket);
   expect([await third.approvals(), await third.refunds()]).toEqual([
     [],
-    [{ ...REFUND, ticketId: id, approvedBy: 'night shift', calls: 1 }],
+    [{ ...REFUND, ticketId: id, receiptTo: EMAIL, approvedBy: 'night shift', calls: 1 }],
   ]);
 });
 
@@ -202,8 +204,10 @@ it("serves the inspector's page to anyone, and its API to staff", async () => {
   expect((await desk.call(RUNS)).status).toBe(401);
   expect((await desk.call(RUNS, undefined, STAFF)).body.items).toMatchObject([{ runId: id }]);
   const request = `${RUNS}/${id}/requests/${approval.approvalId}`;
-  expect((await desk.call(request, { response: { approved: true } }, STAFF)).status).toBe(202);
+  const response = { approved: true, by: 'the owner' };
+  expect((await desk.call(request, { response }, STAFF)).status).toBe(202);
   expect((await desk.settled(id)).messages).toEqual([ASKED, REFUNDED]);
+  expect(await desk.refunds()).toMatchObject([{ approvedBy: 'night shift' }]);
 });
 
 it("ends on SIGTERM while its inspector watches another process's run", async () => {

@@ -1,16 +1,16 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { reasonOf } from '../../errors/phrases';
-import { SuperstepError } from '../../index';
+import { SuperstepError, type CallOptions } from '../../index';
 import { usageError, type Args } from '../options';
 import { canAsk } from '../terminal/keyboard';
 
-type Name = 'input' | 'response' | 'state' | 'runtime';
+type Name = 'input' | 'response' | 'state' | 'runtime' | 'metadata';
 
 /** The value of `--name` or `--name-file`, if either is given. */
 export async function jsonOption(args: Args, name: Name): Promise<unknown> {
   const text = name === 'runtime' ? undefined : args[name];
-  const path = args[`${name}-file`];
+  const path = name === 'metadata' ? undefined : args[`${name}-file`];
   if (path === undefined) return text === undefined ? undefined : parseJson(name, text);
   if (text !== undefined) throw usageError(`Give --${name} or --${name}-file, not both.`);
   return parseJson(name, await readText(name, path));
@@ -23,6 +23,12 @@ export async function requiredJson(args: Args, name: 'input' | 'response'): Prom
   const piped = process.stdin.isTTY ? '' : await readText(name, '-');
   if (piped.trim() !== '') return parseJson(name, piped);
   throw usageError(`Give the ${name} as JSON: with --${name}, with --${name}-file or on stdin.`);
+}
+
+/** The options that only a new run takes. */
+export async function newRunOptions(args: Args): Promise<CallOptions> {
+  const metadata = (await jsonOption(args, 'metadata')) as CallOptions['metadata'];
+  return { runId: args['run-id'], metadata };
 }
 
 async function readText(name: Name, path: string): Promise<string> {

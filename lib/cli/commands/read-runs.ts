@@ -54,7 +54,7 @@ export const show: Command = {
   options: ['limit', 'workflow', 'store', 'json'],
   perform: onRun(async ({ name, workflow }, runId, args) => {
     const limit = countOf(args, 'limit') ?? DEFAULT_LIMIT;
-    const run = await runDetail(workflow, runId);
+    const run = await runDetail({ workflow }, runId);
     const newest = await workflow.checkpoints.list(runId, { limit, newestFirst: true });
     const checkpoints = newest.reverse();
     if (args.json) printJson({ workflow: name, ...run, checkpoints });
@@ -78,6 +78,7 @@ function describe(name: string, run: RunDetail, checkpoints: CheckpointSummary[]
   });
   return [
     [['bold', name], ['dim', `  run ${run.runId}  `], STATUSES[run.status]],
+    ...section('Metadata', table(Object.entries(run.metadata))),
     ...section(
       'Problems',
       problems.flatMap(({ code, message }) => textLines(`${code}  ${message}`)),

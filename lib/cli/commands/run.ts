@@ -1,7 +1,7 @@
 import { Project } from '../loading/project';
 import type { Command } from '../options';
 import { CALL_OPTIONS, Conductor } from './conductor';
-import { requiredJson } from './json-option';
+import { newRunOptions, requiredJson } from './json-option';
 
 export const run: Command = {
   name: 'run',
@@ -9,15 +9,16 @@ export const run: Command = {
   details:
     'Without --input or --input-file, the input is read from stdin, or asked for at a terminal.\n' +
     'Outputs go to stdout and progress to stderr. At a terminal, requests become prompts.',
-  options: ['input', 'input-file', 'run-id', ...CALL_OPTIONS],
+  options: ['input', 'input-file', 'run-id', 'metadata', ...CALL_OPTIONS],
   perform: (args) =>
     Project.use(args, async ({ target }) => {
+      const newRun = await newRunOptions(args);
       const given = await requiredJson(args, 'input');
       return Conductor.conduct(target, args, (conductor) => {
         const start = async (value: unknown) => {
           const input = await conductor.prepare(value);
           await conductor.follow((options) =>
-            target.workflow.runStream(input, { ...options, runId: args['run-id'] }),
+            target.workflow.runStream(input, { ...options, ...newRun }),
           );
         };
         if (given !== undefined) return start(given);

@@ -7,7 +7,7 @@ import { usageError, type Command } from '../options';
 import { print } from '../terminal/screen';
 import { printJson, STATUSES } from '../terminal/wording';
 import { CALL_OPTIONS, Conductor } from './conductor';
-import { jsonOption, requiredJson } from './json-option';
+import { jsonOption, newRunOptions, requiredJson } from './json-option';
 import { onRun } from './on-run';
 
 export const answer: Command = {
@@ -61,7 +61,7 @@ export const replay: Command = {
   operands: ['<checkpoint>'],
   summary: 'Start a new run from a checkpoint',
   details: '"runs show" lists the checkpoints of a run. That run stays as it is.',
-  options: ['state', 'state-file', 'run-id', ...CALL_OPTIONS],
+  options: ['state', 'state-file', 'run-id', 'metadata', ...CALL_OPTIONS],
   async perform(args) {
     const replayFrom = args.operands[0]!;
     const source = parseCheckpointId(replayFrom);
@@ -70,14 +70,12 @@ export const replay: Command = {
       throw new SuperstepError('UNKNOWN_CHECKPOINT', message);
     }
     const state = (await jsonOption(args, 'state')) as ReplayFrom['state'];
+    const newRun = await newRunOptions(args);
     return Project.use(args, async (project) => {
       const target = await project.ownerOf(source.runId);
       return Conductor.conduct(target, args, (conductor) =>
         conductor.follow((options) =>
-          target.workflow.resumeStream(
-            { replayFrom, state },
-            { ...options, runId: args['run-id'] },
-          ),
+          target.workflow.resumeStream({ replayFrom, state }, { ...options, ...newRun }),
         ),
       );
     });

@@ -19,7 +19,7 @@ interface Props {
 export function RequestCard({ workflow, request, children }: Props) {
   const { runId, requestId, responseSchema, path = [], executorId } = request;
   const answer = (response: unknown) => runApi(workflow, runId).answer(requestId, response);
-  const { title, subject } = questionOf(request.data);
+  const { title, subject, quote } = questionOf(request.data);
   return (
     <article class="request stack">
       <header>
@@ -37,6 +37,12 @@ export function RequestCard({ workflow, request, children }: Props) {
           {children}
         </div>
       </header>
+      {quote !== undefined && (
+        <blockquote>
+          <p class="muted">In reply to</p>
+          <Value of={quote} />
+        </blockquote>
+      )}
       <div class="subject">
         <Value of={subject} />
       </div>

@@ -14,7 +14,7 @@ const MESSAGES: Record<HttpRefusal, string> = {
   INVALID_RESPONSE: 'The answer is not valid.',
   INVALID_OPTION: 'A parameter is not valid.',
   UNKNOWN_RUN: 'There is no such run.',
-  UNKNOWN_REQUEST: 'There is no such request, or it has been answered.',
+  UNKNOWN_REQUEST: 'There is no such open request.',
   UNKNOWN_CHECKPOINT: 'There is no such checkpoint.',
   RUN_EXISTS: 'That run exists already.',
   RUN_BUSY: 'The run is at work. Try again later.',
@@ -23,22 +23,24 @@ const MESSAGES: Record<HttpRefusal, string> = {
   CANCELLED: 'The run was cancelled.',
 };
 
+const ANSWERED = 'That request has been answered already.';
+
 /** Answers a refused call with 400, 404 or 409. `forRoot` installs it for the whole application. */
 export class SuperstepExceptionFilter implements ExceptionFilter<SuperstepError> {
   catch(error: SuperstepError, host: ArgumentsHost): void {
     if (host.getType() !== 'http') throw error;
-    const { code, issues } = error;
-    const message = MESSAGES[code as HttpRefusal];
-    const statusCode = httpStatusOf(code)!;
+    const { code, issues, alreadyAnswered } = error;
+    const message = alreadyAnswered ? ANSWERED : MESSAGES[code as HttpRefusal];
+    const statusCode = httpStatusOf(error)!;
     const reply = host.switchToHttp().getResponse<Reply>();
-    reply.status(statusCode).send({ statusCode, code, message, issues });
+    reply.status(statusCode).send({ statusCode, code, message, issues, alreadyAnswered });
   }
 }
 
 /** Matches only the errors that have a status, so that Nest logs the rest and answers 500. */
 class Refusal {
   static [Symbol.hasInstance](error: unknown): boolean {
-    return error instanceof SuperstepError && httpStatusOf(error.code) !== undefined;
+    return error instanceof SuperstepError && httpStatusOf(error) !== undefined;
   }
 }
 

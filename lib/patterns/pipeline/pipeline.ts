@@ -39,7 +39,15 @@ export interface PipelineRunOptions extends PipelineBuildOptions, Omit<AgentRunO
 }
 
 const BUILD_KEYS = ['rate_limit', 'verbose', 'interceptors'];
-const RUN_KEYS = [...BUILD_KEYS, 'stream', 'enableConsoleStream', 'signal', 'runtime', 'onRequest'];
+const RUN_KEYS = [
+  ...BUILD_KEYS,
+  'stream',
+  'enableConsoleStream',
+  'signal',
+  'runtime',
+  'metadata',
+  'onRequest',
+];
 
 /** Agents in a line. Each is sent only the text of the one before it, or a transform of that. */
 export class Pipeline {
@@ -114,11 +122,12 @@ export class Pipeline {
   /** Runs the steps without storage, and gives the last one's result. */
   async run(input: string, options: PipelineRunOptions = {}): Promise<AgentResult> {
     checkPipelineOptions('Pipeline.run', options, RUN_KEYS);
-    const { stream, enableConsoleStream, signal, runtime, onRequest, ...settings } = options;
+    const { stream, enableConsoleStream, signal, runtime, metadata, onRequest, ...settings } =
+      options;
     const workflow = this.toBuilder(settings).build();
     workflow.events$.subscribe((event) => this.#events.next(event));
     if (stream && enableConsoleStream) workflow.events$.subscribe(consoleStream());
-    const call = { signal, runtime, onRequest, streaming: stream };
+    const call = { signal, runtime, metadata, onRequest, streaming: stream };
     return runToEnd(workflow, input, call, 'run the workflow of toBuilder()');
   }
 }

@@ -1,10 +1,9 @@
-import type { Inbox } from '../../checkpoints/record';
 import type { Answers, Change, FlowChange } from '../../engine/change';
 import type { Request, Value } from '../../engine/flow';
 import { isOver, type Run } from '../../engine/run';
 import { kindOf, quote, reasonOf } from '../../errors/phrases';
 import { describeIssues } from '../../errors/refusals';
-import { graphChanged, unknownRequests } from '../../errors/run-errors';
+import { graphChanged } from '../../errors/run-errors';
 import { SuperstepError, type ValidationIssue } from '../../errors/superstep-error';
 import { nodeAt } from '../../graph/plan';
 import { differences } from '../../graph/signature';
@@ -58,16 +57,14 @@ export function takeResponses(
   }
 }
 
+/** Parses each answer as the type that its request, at the same position, asks for. */
 export async function admitAnswers(
   program: Program,
   runId: string,
-  open: ReadonlyMap<string, Request>,
-  responses: readonly [string, unknown][],
+  requests: readonly Request[],
+  responses: Answers,
 ): Promise<Answers> {
-  checkOpen(runId, open, responses);
   const answers: [string, Value][] = [];
-  // Looked up first: without storage these are the live requests, and the run may move on.
-  const requests = responses.map(([id]) => open.get(id)!);
   for (const [position, [id, answer]] of responses.entries()) {
     const request = requests[position]!;
     const admitted = await admit(
@@ -89,26 +86,6 @@ export async function admitAnswers(
     answers.push([id, admitted.value]);
   }
   return answers;
-}
-
-/** The requests that neither the log nor the inbox has settled. */
-export function openRequests({ flow }: Run, { unread }: Inbox): ReadonlyMap<string, Request> {
-  if (unread.length === 0) return flow.requests;
-  const open = new Map(flow.requests);
-  for (const mail of unread) {
-    if (mail.kind === 'cancel') open.clear();
-    else for (const [id] of mail.answers) open.delete(id);
-  }
-  return open;
-}
-
-export function checkOpen(
-  runId: string,
-  open: ReadonlyMap<string, Request>,
-  answers: readonly (readonly [string, unknown])[],
-): void {
-  const unknown = answers.map(([id]) => id).filter((id) => !open.has(id));
-  if (unknown.length > 0) throw unknownRequests(runId, unknown, open.keys());
 }
 
 /** A run that a process has loaded belongs to one program, so it is checked once. */

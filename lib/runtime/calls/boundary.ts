@@ -1,6 +1,6 @@
 import type { Inbox } from '../../checkpoints/record';
 import { hasWork } from '../../engine/dispatch';
-import { isInputDue } from '../../engine/inputs';
+import { dequeueOf, isInputDue } from '../../engine/inputs';
 import { checkRest, restOf } from '../../engine/settle';
 import { cancelled } from '../../errors/run-errors';
 import { andThen, type MaybeAsync } from '../../messages/maybe-async';
@@ -17,9 +17,7 @@ export function boundary(call: Call, scope: Scope, isFirst = false): MaybeAsync<
     await applyInbox(call, inbox);
     if (isInputDue(call.run)) {
       await closeCheckpoint(call);
-      // The input before it ends as it would have with nothing behind it.
-      if (!(isFirst && call.hadReportedRest)) checkRest(scope);
-      call.record({ op: 'dequeue' });
+      call.record(dequeueOf(scope, isFirst && call.hadReportedRest));
       scope.hasCommitted = false;
     }
     return saveProgress(call, scope);

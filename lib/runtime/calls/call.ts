@@ -68,6 +68,10 @@ export class Call implements Session {
     return [this.host.plan.name, this.runId, this.run.createdAt];
   }
 
+  get metadata(): Run['metadata'] {
+    return this.run.metadata;
+  }
+
   get observed(): boolean {
     return this.listener !== undefined || this.watchers !== undefined || this.host.events.observed;
   }

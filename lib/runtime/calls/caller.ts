@@ -1,12 +1,16 @@
+import type { Run } from '../../engine/run';
 import { checkCount, checkFlag, checkId, checkKeys, invalidOption } from '../../errors/options';
 import { interrupted } from '../../errors/run-errors';
-import type { Runtime } from '../../executors/workflow-context';
+import type { RunMetadata, Runtime } from '../../executors/workflow-context';
 import type { Listener } from '../events/events';
 import { Halt } from '../halt';
+import { takeMetadata } from './metadata';
 
 export interface CallOptions {
   /** The id of a new run or replay. By default, a UUID that sorts by time. */
   readonly runId?: string;
+  /** Text to store with a new run, such as whose it is. By default a replay has its source's. */
+  readonly metadata?: RunMetadata;
   /** Interrupts the run. Nothing is lost, and it can be resumed. */
   readonly signal?: AbortSignal;
   /** Live objects and secrets, as `ctx.runtime`. Never stored, so pass it to every call. */
@@ -21,13 +25,23 @@ export interface CallOptions {
   readonly streaming?: boolean;
 }
 
-const KEYS = ['runId', 'signal', 'runtime', 'maxIterations', 'takeOver', 'adoptGraph', 'streaming'];
+const KEYS = [
+  'runId',
+  'metadata',
+  'signal',
+  'runtime',
+  'maxIterations',
+  'takeOver',
+  'adoptGraph',
+  'streaming',
+];
 
 /** Whoever made a call: what they asked for, how they listen, and their way to stop it. */
 export class Caller {
   readonly halt = new Halt();
   /** Told the run's id once the input or the answers are stored. */
   onAccepted: ((runId: string) => void) | undefined;
+  metadata: Run['metadata'] | undefined;
 
   constructor(
     readonly options: CallOptions,
@@ -39,6 +53,7 @@ export class Caller {
     const { options } = this;
     checkKeys('A call', options, KEYS);
     checkId('runId', options.runId);
+    if (options.metadata !== undefined) this.metadata = takeMetadata(options.metadata);
     checkCount('maxIterations', options.maxIterations);
     checkFlag('takeOver', options.takeOver);
     checkFlag('adoptGraph', options.adoptGraph);

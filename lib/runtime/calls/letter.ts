@@ -1,9 +1,10 @@
 import type { Inbox } from '../../checkpoints/record';
 import type { Answers } from '../../engine/change';
 import type { Input } from '../../engine/flow';
+import { requestsFor } from '../../engine/mail';
 import type { Run } from '../../engine/run';
 import type { Host } from '../host';
-import { admitAnswers, checkOpen, checkResumable, openRequests } from './admission';
+import { admitAnswers, checkResumable } from './admission';
 
 export interface View {
   readonly run: Run;
@@ -32,10 +33,9 @@ export class Letter {
   /** Refuses answers that the run would not take. They are parsed only the first time. */
   async check({ run, inbox }: View): Promise<Answers> {
     const { host, runId } = this;
-    const open = openRequests(run, inbox);
     checkResumable(host, runId, run);
-    if (this.answers) checkOpen(runId, open, this.answers);
-    return (this.answers ??= await admitAnswers(host, runId, open, this.responses));
+    const requests = requestsFor(runId, run, inbox.unread, this.responses);
+    return (this.answers ??= await admitAnswers(host, runId, requests, this.responses));
   }
 
   /** Gives its place in the inbox, and the run's `seq` from before it was there. */

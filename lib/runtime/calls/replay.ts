@@ -1,9 +1,11 @@
 import type { Change } from '../../engine/change';
+import { requestsFor } from '../../engine/mail';
 import { newRun, type Run } from '../../engine/run';
 import { kindOf, quote, reasonOf } from '../../errors/phrases';
 import { SuperstepError } from '../../errors/superstep-error';
 import { isPlainObject } from '../../messages/object-kind';
 import { admitAnswers, checkResumable, takeResponses, type Program } from './admission';
+import type { Caller } from './caller';
 import type { ReplayFrom } from './resume-from';
 
 /** A run that is not stored yet, and the changes that open it, each with a checkpoint of its own. */
@@ -17,14 +19,18 @@ export interface NewRun {
 export async function prepareReplay(
   program: Program,
   from: ReplayFrom,
+  { metadata }: Caller,
   load: (checkpointId: string) => Promise<{ runId: string; run: Run }>,
 ): Promise<NewRun> {
   const responses = takeResponses(program, from.responses);
   const opening: Change[] = [{ op: 'replay', state: takeState(program, from.state ?? {}) }];
   const { runId, run: source } = await load(from.replayFrom);
   checkResumable(program, runId, source);
-  const answers = await admitAnswers(program, runId, source.flow.requests, responses);
-  const run = newRun(source.shape, true, Date.now(), { ...source.flow, outputs: [] });
+  const requests = requestsFor(runId, source, [], responses);
+  const answers = await admitAnswers(program, runId, requests, responses);
+  const flow = { ...source.flow, outputs: [] };
+  const run = newRun(source.shape, true, Date.now(), metadata ?? source.metadata, flow);
+  run.answered = source.answered;
   run.notes.push(...source.notes);
   if (answers.length > 0) opening.push({ op: 'answer', answers });
   return { run, opening, replayOf: from.replayFrom };

@@ -27,6 +27,7 @@ export function isReplay(from: ResumeFrom | ReplayFrom, options: CallOptions): f
     return true;
   }
   checkKeys('The first argument of resume', from, ['runId', 'responses', 'input', 'replayFrom']);
+  if (options.metadata !== undefined) throw invalidOption('metadata', 'left out when resuming');
   const { runId = fields.runId } = options;
   if (runId === fields.runId) return false;
   throw invalidOption('The runId option', 'left out when resuming', runId);

@@ -1,9 +1,7 @@
-import { inputsIn, type Mail } from '../../checkpoints/record';
-import { hasWork } from '../../engine/dispatch';
-import { isFree } from '../../engine/inputs';
+import { mustQueue } from '../../engine/inputs';
+import { inputsIn, type Mail } from '../../engine/mail';
 import { isOver, isResting, type Run } from '../../engine/run';
-import { topologyOf } from '../../engine/topology';
-import { runBusy, runTaken, runUnfinished } from '../../errors/run-errors';
+import { runBusy, runTaken } from '../../errors/run-errors';
 import type { Host } from '../host';
 import { admitInput, adoption, checkResumable, takeResponses, type Entry } from './admission';
 import { Call } from './call';
@@ -42,8 +40,8 @@ async function checkBeforeTakeOver(host: Host, runId: string, offer: Offer): Pro
   const { run, inbox } = view;
   if (offer.adoptGraph && isOver(run)) return;
   checkResumable(host, runId, run);
-  if (offer.entry && !host.plan.queueInputs && !isToBeCancelled(run, inbox.unread)) {
-    checkTakesInput(runId, run, inbox.unread);
+  if (offer.entry && !isToBeCancelled(run, inbox.unread)) {
+    mustQueue(runId, run, host.plan.queueInputs, inbox.unread.length > 0);
   }
   await offer.letter?.check(view);
 }
@@ -83,17 +81,16 @@ export async function carryOn(call: Call, offer: Offer = {}): Promise<RunResult>
     await storeCancel(journal, runId, inbox);
     unread = [];
   }
-  const mustQueue = entry && host.plan.queueInputs && (unread.length > 0 || !isFree(run));
-  if (entry && !mustQueue) checkTakesInput(runId, run, unread);
+  const isQueued = entry && mustQueue(runId, run, host.plan.queueInputs, unread.length > 0);
   if (adopted) call.record(adopted);
-  if (letter && (mustQueue || letter.hasAnswers)) {
+  if (letter && (isQueued || letter.hasAnswers)) {
     const look = async () => ({ run, inbox: await journal.inbox() });
-    await letter.post(look, mustQueue ? entry : undefined);
+    await letter.post(look, isQueued ? entry : undefined);
   } else if (!entry && unread.length === 0 && (isOver(run) || isResting(run.status))) {
     call.repeatStatus();
     return outcomeOf(host, runId, run);
   }
-  await call.begin(mustQueue ? undefined : entry);
+  await call.begin(isQueued ? undefined : entry);
   return call.work();
 }
 
@@ -101,9 +98,4 @@ export async function carryOn(call: Call, offer: Offer = {}): Promise<RunResult>
 function isToBeCancelled(run: Run, unread: readonly Mail[]): boolean {
   if (unread.some(({ kind }) => kind === 'cancel')) return true;
   return unread.length > 0 && isOver(run) && inputsIn(unread).length === 0;
-}
-
-function checkTakesInput(runId: string, run: Run, unread: readonly Mail[]): void {
-  if (unread.length === 0 && !hasWork(topologyOf(run.shape), run.flow)) return;
-  throw runUnfinished(runId, run.status);
 }

@@ -1,18 +1,20 @@
-import { inputsIn, type Inbox } from '../../checkpoints/record';
+import type { Inbox } from '../../checkpoints/record';
 import type { Input, Output, Request } from '../../engine/flow';
 import { pendingInputs } from '../../engine/inputs';
+import { inputsIn, openRequests } from '../../engine/mail';
 import type { Fault, Run } from '../../engine/run';
 import type { RunStatus } from '../../executors/run-status';
+import type { RunMetadata } from '../../executors/workflow-context';
 import type { Codec } from '../../messages/codec';
 import type { Problem } from '../events/events';
 import { stateAsItIs, viewRequest, type PendingRequest } from '../views';
-import { openRequests } from './admission';
 
 /** A `RunResult` as plain fields. */
 export interface RunDescription<Output = unknown> {
   readonly runId: string;
   readonly status: RunStatus;
   readonly seq: number;
+  readonly metadata: RunMetadata;
   readonly error?: Problem;
   readonly outputs: readonly Output[];
   readonly intermediateOutputs: readonly unknown[];
@@ -26,6 +28,7 @@ export class RunResult<Yielded = unknown> {
   readonly status: RunStatus;
   /** That of the run's last committed event. Pass it to `runs.watch` as `after`. */
   readonly seq: number;
+  readonly metadata: RunMetadata;
   /** Why the run stopped, if it is not at rest. */
   readonly error: Problem | undefined;
   readonly #codec: Codec;
@@ -43,14 +46,16 @@ export class RunResult<Yielded = unknown> {
     since: number,
     inbox?: Inbox,
   ) {
+    const unread = inbox?.unread ?? [];
     this.status = run.status;
     this.seq = run.seq;
+    this.metadata = Object.fromEntries(run.metadata);
     this.error = run.fault && toProblem(run.fault);
     this.#codec = codec;
     this.#outputs = after(run.flow.outputs, since);
     this.#warnings = after(run.warnings, since);
-    this.#requests = [...(inbox ? openRequests(run, inbox) : run.flow.requests).values()];
-    this.#inputs = pendingInputs(run.flow).concat(inbox ? inputsIn(inbox.unread) : []);
+    this.#requests = [...openRequests(run, unread).values()];
+    this.#inputs = pendingInputs(run.flow).concat(inputsIn(unread));
     this.#readState = stateAsItIs(codec, run.flow.state);
   }
 
@@ -82,11 +87,12 @@ export class RunResult<Yielded = unknown> {
 
   /** So a controller can return a result as it is. */
   toJSON(): RunDescription<Yielded> {
-    const { runId, status, seq, error } = this;
+    const { runId, status, seq, metadata, error } = this;
     return {
       runId,
       status,
       seq,
+      metadata,
       error,
       outputs: this.getOutputs(),
       intermediateOutputs: this.getIntermediateOutputs(),

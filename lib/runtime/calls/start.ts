@@ -15,11 +15,13 @@ export async function startRun(host: Host, input: unknown, caller: Caller): Prom
   const wave = waveOfRun();
   const opening = [await admitInput(host, input)];
   if (wave) await wave;
-  return create(host, caller, { run: newRun(host.shape, host.store.durable, Date.now()), opening });
+  const run = newRun(host.shape, host.store.durable, Date.now(), caller.metadata);
+  return create(host, caller, { run, opening });
 }
 
 export async function replayRun(host: Host, from: ReplayFrom, caller: Caller): Promise<RunResult> {
-  return create(host, caller, await prepareReplay(host, from, (id) => loadCheckpoint(host, id)));
+  const replay = await prepareReplay(host, from, caller, (id) => loadCheckpoint(host, id));
+  return create(host, caller, replay);
 }
 
 async function create(host: Host, caller: Caller, { run, opening, replayOf }: NewRun) {

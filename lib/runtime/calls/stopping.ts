@@ -1,6 +1,7 @@
-import { inputsIn, type Inbox } from '../../checkpoints/record';
+import type { Inbox } from '../../checkpoints/record';
 import type { Journal } from '../../checkpoints/run-store';
 import type { Fact } from '../../engine/change';
+import { inputsIn } from '../../engine/mail';
 import { isOver, isResting, type Run } from '../../engine/run';
 import { stopOf } from '../../engine/settle';
 import { quote, reasonOf } from '../../errors/phrases';

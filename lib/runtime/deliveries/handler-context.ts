@@ -3,6 +3,7 @@ import { kindOf, quote } from '../../errors/phrases';
 import type { AnswerHandler, MessageHandler } from '../../executors/handler-table';
 import {
   WorkflowContext,
+  type RunMetadata,
   type Runtime,
   type StateAccess,
   type StepContext,
@@ -84,6 +85,10 @@ export class HandlerContext extends WorkflowContext {
 
   get runId(): string {
     return this.#attempt.task.scope.session.runId;
+  }
+
+  get metadata(): RunMetadata {
+    return Object.fromEntries(this.#attempt.task.scope.session.metadata);
   }
 
   get iteration(): number {

@@ -1,6 +1,6 @@
 import type { Change, FlowChange } from '../../engine/change';
 import type { Flow } from '../../engine/flow';
-import type { Fault } from '../../engine/run';
+import type { Fault, Run } from '../../engine/run';
 import type { Stage } from '../../engine/settle';
 import type { Topology } from '../../engine/topology';
 import { SuperstepError } from '../../errors/superstep-error';
@@ -18,6 +18,7 @@ export interface Session {
   readonly runId: string;
   /** Tells this run apart from any other that had, or will have, its id. */
   readonly identity: readonly unknown[];
+  readonly metadata: Run['metadata'];
   readonly codec: Codec;
   readonly runtime: Runtime;
   readonly isStreaming: boolean;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { callModel, cutOff } from '../../agents/model-call';
+import { cutOff, wholeReply } from '../../agents/model-call';
 import { TurnContext } from '../../agents/turn-context';
 import { kindOf } from '../../errors/phrases';
 import { ChatMessage, SuperstepError, type ChatAgent, type ChatMessageFields } from '../../index';
@@ -36,16 +36,13 @@ export class AgentLlm implements Llm {
       if (finishReason === 'stop') return { content };
       throw cutOff(agent, { finishReason });
     }
-    const node = new TurnContext(ctx);
     const about = [agent.modelInfo, messages.map(({ role, content }) => [role, content])];
-    // A saved reply that was cut off has failed an attempt already, so the model is asked again.
-    for (;;) {
-      const step = freeStepName(ctx, 'llm', about);
-      const wasSaved = node.isSaved(step);
-      const call = await callModel({ agent, tools: {}, output: undefined }, node, step, messages);
-      if (call.finishReason === 'stop') return { content: call.message.content };
-      if (!wasSaved) throw cutOff(agent, call);
-    }
+    const speaker = { agent, tools: {}, output: undefined };
+    const { message } = await wholeReply(speaker, new TurnContext(ctx), {
+      nextStep: () => freeStepName(ctx, 'llm', about),
+      messages: () => messages,
+    });
+    return { content: message.content };
   }
 }
 

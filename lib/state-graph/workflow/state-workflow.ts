@@ -31,7 +31,10 @@ import { agentOf } from './providers';
 import { reveal, runtimeOf, withoutSecrets } from './secrets';
 import { Services } from './services';
 
-export type ExecuteOptions = Pick<CallOptions, 'runId' | 'signal' | 'runtime' | 'takeOver'>;
+export type ExecuteOptions = Pick<
+  CallOptions,
+  'runId' | 'metadata' | 'signal' | 'runtime' | 'takeOver'
+>;
 
 /** A state graph with a lifecycle, a model, and audit and traces. One instance serves many calls. */
 export abstract class StateWorkflow<State extends object = Fields, Output = unknown> {
@@ -67,7 +70,7 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
 
   /** Starts a run, and gives its output. With the `runId` of an earlier call, it carries that run on. */
   async execute(input: WorkflowInput, options: ExecuteOptions = {}): Promise<Output> {
-    checkKeys('execute', options, ['runId', 'signal', 'runtime', 'takeOver']);
+    checkKeys('execute', options, ['runId', 'metadata', 'signal', 'runtime', 'takeOver']);
     return this.executeOn(this.settings.storage, input, options);
   }
 
@@ -159,13 +162,15 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
     const workflow = this.#compile(storage);
     const prepared = await this.prepareRun(input);
     const runtime: Runtime = { ...options.runtime, ...prepared.runtime };
-    const { runId = newRunId() } = options;
+    const { runId = newRunId(), metadata, ...call } = options;
     let result: RunResult<Fields>;
     try {
-      result = await workflow.run(prepared.input, { ...options, runId, runtime }).catch((error) => {
-        if (!hasCode(error, 'RUN_EXISTS') || !storage) throw error;
-        return workflow.resume({ runId }, { ...options, runtime });
-      });
+      result = await workflow
+        .run(prepared.input, { ...call, runId, metadata, runtime })
+        .catch((error) => {
+          if (!hasCode(error, 'RUN_EXISTS') || !storage) throw error;
+          return workflow.resume({ runId }, { ...call, runtime });
+        });
     } catch (error) {
       // Without a store, a run that failed would stay in memory for a resume that never comes.
       if (!storage && !hasCode(error, 'RUN_EXISTS'))

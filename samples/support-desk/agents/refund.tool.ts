@@ -9,8 +9,12 @@ export function refundTool(payments: PaymentsService): AgentTool {
     needsApproval: true,
     // The provider may have paid before it failed, so the call must be repeated under its own key.
     onError: 'fail',
-    async execute(refund, { runId, approval, idempotencyKey, signal }) {
-      const record = { ticketId: runId, approvedBy: approval?.by ?? null };
+    async execute(refund, { runId, metadata, approval, idempotencyKey, signal }) {
+      const record = {
+        ticketId: runId,
+        receiptTo: metadata.email ?? null,
+        approvedBy: approval?.by ?? null,
+      };
       await payments.refund({ ...refund, ...record }, { idempotencyKey, signal });
       return `Refunded $${(refund.cents / 100).toFixed(2)} for order ${refund.orderId}.`;
     },

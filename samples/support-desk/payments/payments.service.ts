@@ -10,6 +10,7 @@ export interface Refund {
   readonly orderId: string;
   readonly cents: number;
   readonly ticketId: string;
+  readonly receiptTo: string | null;
   readonly approvedBy: string | null;
 }
 
@@ -29,7 +30,7 @@ export class PaymentsService implements OnApplicationShutdown {
     this.ledger.exec(
       `CREATE TABLE IF NOT EXISTS refunds (
          key TEXT PRIMARY KEY, orderId TEXT NOT NULL, cents INTEGER NOT NULL,
-         ticketId TEXT NOT NULL, approvedBy TEXT, calls INTEGER NOT NULL
+         ticketId TEXT NOT NULL, receiptTo TEXT, approvedBy TEXT, calls INTEGER NOT NULL
        )`,
     );
   }
@@ -37,7 +38,7 @@ export class PaymentsService implements OnApplicationShutdown {
   async refund(refund: Refund, { idempotencyKey, signal }: StepContext): Promise<void> {
     this.ledger
       .prepare(
-        `INSERT INTO refunds VALUES (@key, @orderId, @cents, @ticketId, @approvedBy, 1)
+        `INSERT INTO refunds VALUES (@key, @orderId, @cents, @ticketId, @receiptTo, @approvedBy, 1)
          ON CONFLICT DO UPDATE SET calls = calls + 1`,
       )
       .run({ ...refund, key: idempotencyKey });
@@ -47,7 +48,7 @@ export class PaymentsService implements OnApplicationShutdown {
   list(): PaidRefund[] {
     return this.ledger
       .prepare<[], PaidRefund>(
-        'SELECT orderId, cents, ticketId, approvedBy, calls FROM refunds ORDER BY rowid',
+        'SELECT orderId, cents, ticketId, receiptTo, approvedBy, calls FROM refunds ORDER BY rowid',
       )
       .all();
   }

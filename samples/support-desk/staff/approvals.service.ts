@@ -6,6 +6,9 @@ import { DeskWorkflow } from '../agents/desk.workflow';
 export interface OpenApproval {
   readonly ticketId: string;
   readonly approvalId: string;
+  readonly email?: string;
+  /** What the customer said last. */
+  readonly asked?: string;
   readonly tool: string;
   readonly input: unknown;
 }
@@ -21,6 +24,8 @@ export class ApprovalsService {
       run.getPendingRequests<ToolApprovalRequest>().map(({ requestId, data }) => ({
         ticketId: run.runId,
         approvalId: requestId,
+        email: run.metadata.email,
+        asked: data.inReplyTo?.content,
         tool: data.toolName,
         input: data.input,
       })),
@@ -28,14 +33,10 @@ export class ApprovalsService {
   }
 
   /** Resolves once the answer is stored. Of two answers, the second is refused. */
-  async answer(
-    ticketId: string,
-    approvalId: string,
-    { approved, reason, by }: Approval,
-  ): Promise<void> {
+  async answer(ticketId: string, approvalId: string, approval: Approval): Promise<void> {
     await this.desk.runs.resume({
       runId: ticketId,
-      responses: { [approvalId]: { approved, reason, by } },
+      responses: { [approvalId]: approval },
     });
   }
 }

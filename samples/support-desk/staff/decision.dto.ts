@@ -8,9 +8,4 @@ export class DecisionDto implements Approval {
   @IsOptional()
   @IsString()
   reason?: string;
-
-  /** Staff share one token here. With logins, take this from the session. */
-  @IsOptional()
-  @IsString()
-  by?: string;
 }

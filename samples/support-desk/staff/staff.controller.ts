@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import {
   Body,
   Controller,
@@ -6,11 +7,13 @@ import {
   HttpStatus,
   Param,
   Post,
+  Req,
   UseGuards,
 } from '@nestjs/common';
 import { PaymentsService, type PaidRefund } from '../payments/payments.service';
 import { ApprovalsService, type OpenApproval } from './approvals.service';
 import { DecisionDto } from './decision.dto';
+import { LoginsService } from './logins.service';
 import { StaffGuard } from './staff.guard';
 
 @Controller('staff')
@@ -18,6 +21,7 @@ import { StaffGuard } from './staff.guard';
 export class StaffController {
   constructor(
     private readonly approvals: ApprovalsService,
+    private readonly logins: LoginsService,
     private readonly payments: PaymentsService,
   ) {}
 
@@ -31,9 +35,11 @@ export class StaffController {
   answer(
     @Param('ticketId') ticketId: string,
     @Param('approvalId') approvalId: string,
-    @Body() decision: DecisionDto,
+    @Body() { approved, reason }: DecisionDto,
+    @Req() request: IncomingMessage,
   ): Promise<void> {
-    return this.approvals.answer(ticketId, approvalId, decision);
+    const by = this.logins.nameOf(request);
+    return this.approvals.answer(ticketId, approvalId, { approved, reason, by });
   }
 
   @Get('refunds')

@@ -1,25 +1,17 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
-import type { IncomingMessage } from 'node:http';
 import {
   Injectable,
   UnauthorizedException,
   type CanActivate,
   type ExecutionContext,
 } from '@nestjs/common';
-import { DeskConfig } from '../config/desk.config';
+import { LoginsService } from './logins.service';
 
 @Injectable()
 export class StaffGuard implements CanActivate {
-  constructor(private readonly config: DeskConfig) {}
+  constructor(private readonly logins: LoginsService) {}
 
   canActivate(context: ExecutionContext): boolean {
-    const { authorization = '' } = context.switchToHttp().getRequest<IncomingMessage>().headers;
-    if (timingSafeEqual(digest(authorization), digest(`Bearer ${this.config.staffToken}`)))
-      return true;
+    if (this.logins.nameOf(context.switchToHttp().getRequest())) return true;
     throw new UnauthorizedException();
   }
-}
-
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
 }

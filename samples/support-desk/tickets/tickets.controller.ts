@@ -1,5 +1,5 @@
 import { Body, Controller, Get, HttpCode, HttpStatus, Param, Post } from '@nestjs/common';
-import { MessageDto } from './message.dto';
+import { FirstMessageDto, MessageDto } from './message.dto';
 import type { Ticket } from './ticket';
 import { TicketsService } from './tickets.service';
 
@@ -9,8 +9,8 @@ export class TicketsController {
   constructor(private readonly tickets: TicketsService) {}
 
   @Post()
-  open(@Body() { text }: MessageDto): Promise<{ id: string }> {
-    return this.tickets.open(text);
+  open(@Body() { text, email }: FirstMessageDto): Promise<{ id: string }> {
+    return this.tickets.open(text, email);
   }
 
   @Post(':id/messages')

@@ -9,8 +9,8 @@ import { TICKET_STATUS, type Ticket } from './ticket';
 export class TicketsService {
   constructor(@InjectWorkflow(DeskWorkflow) private readonly desk: WorkflowOf<DeskWorkflow>) {}
 
-  async open(text: string): Promise<{ id: string }> {
-    const { runId } = await this.desk.runs.start(text);
+  async open(text: string, email?: string): Promise<{ id: string }> {
+    const { runId } = await this.desk.runs.start(text, { metadata: email ? { email } : {} });
     return { id: runId };
   }
 

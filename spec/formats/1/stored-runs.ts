@@ -17,6 +17,7 @@ export function resumesStoredRuns(open) {
     expect(waiting).toMatchObject([{ runId: 'r', status: 'IDLE_WITH_PENDING_REQUESTS' }]);
     const result = await finish(workflow);
     expect([result.status, result.getOutputs()]).toEqual(['IDLE', ['yes after 1']]);
+    expect(result.metadata).toEqual({ owner: 'fixture' });
     const stored = result.getState().values;
     expect(stored).toStrictEqual(values());
     expect(stored.twice[0]).toBe(stored.twice[1].self);

@@ -1,9 +1,10 @@
 import type { Answers, Change } from '../../../engine/change';
+import { requestsFor } from '../../../engine/mail';
 import { isResting, newRun } from '../../../engine/run';
 import { startOf } from '../../../engine/settle';
 import { fromSnapshot, toSnapshot } from '../../../engine/snapshot';
 import { finite } from '../../../errors/options';
-import { runBusy, unknownRequests } from '../../../errors/run-errors';
+import { runBusy } from '../../../errors/run-errors';
 import { hasCode, type SuperstepError } from '../../../errors/superstep-error';
 import {
   admitInput,
@@ -47,7 +48,7 @@ export class RemoteCalls implements Driver {
   async start(input: unknown, caller: Caller): Promise<RunResult | undefined> {
     checkCall(caller);
     const opening = [await admitInput(this.graph, input)];
-    const run = newRun(this.graph.shape, true, Date.now());
+    const run = newRun(this.graph.shape, true, Date.now(), caller.metadata);
     return this.follow(await this.create({ run, opening }, caller), caller);
   }
 
@@ -55,7 +56,7 @@ export class RemoteCalls implements Driver {
     checkCall(caller);
     if (!isReplay(from, caller.options))
       return this.follow(await this.carryOn(from, caller), caller);
-    const replay = await prepareReplay(this.graph, from, (id) => this.checkpoints.load(id));
+    const replay = await prepareReplay(this.graph, from, caller, (id) => this.checkpoints.load(id));
     return this.follow(await this.create(replay, caller), caller);
   }
 
@@ -134,12 +135,8 @@ export class RemoteCalls implements Driver {
     const run = fromSnapshot(carried.run);
     const adopted = call.entry && call.adoptGraph ? adoption(graph, run) : undefined;
     if (!adopted) checkResumable(graph, runId, run);
-    if (call.responses.length > 0)
-      throw unknownRequests(
-        runId,
-        call.responses.map(([id]) => id),
-        [],
-      );
+    // It has no open request, so this refuses any answer.
+    requestsFor(runId, run, [], call.responses);
     if (!call.entry) return { runId, after: run.seq, isIdle: true };
     // Temporal has no compare-and-swap for a start, so this looks again at the last moment.
     if ((await this.gateway.standing(runId)).execution !== execution) return undefined;

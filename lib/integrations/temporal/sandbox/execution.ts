@@ -5,7 +5,7 @@ import {
   TemporalFailure,
 } from '@temporalio/workflow';
 import { hasWork } from '../../../engine/dispatch';
-import { isInputDue } from '../../../engine/inputs';
+import { dequeueOf, isInputDue } from '../../../engine/inputs';
 import { isOver } from '../../../engine/run';
 import { checkRest, restOf, stopOf } from '../../../engine/settle';
 import { reasonOf } from '../../../errors/phrases';
@@ -125,10 +125,7 @@ export class Execution {
         const open = answers.filter(([id]) => stage.flow.requests.has(id));
         if (open.length > 0) book.record({ op: 'answer', answers: open });
       }
-      if (isInputDue(book.run)) {
-        if (!book.hadReportedRest) checkRest(stage);
-        book.record({ op: 'dequeue' });
-      }
+      if (isInputDue(book.run)) book.record(dequeueOf(stage, book.hadReportedRest));
       book.hadReportedRest = false;
       if (!stage.flow.superstep) book.checkFits();
       if (!hasWork(stage.topology, stage.flow)) break;

@@ -37,11 +37,12 @@ export function toRefusal({
   executorId,
   path,
   issues,
+  alreadyAnswered,
   cause,
 }: SuperstepError): Refusal {
   const inner = (cause as { code?: unknown } | undefined)?.code;
   return {
-    ...{ code, message, executorId, path, issues: issues?.slice(0, 1000) },
+    ...{ code, message, executorId, path, issues: issues?.slice(0, 1000), alreadyAnswered },
     cause:
       cause === undefined
         ? undefined

@@ -37,6 +37,7 @@ export interface NodeRules {
 /** A fault on its way to a caller. */
 export interface Refusal extends Fault {
   readonly issues?: readonly ValidationIssue[];
+  readonly alreadyAnswered?: true;
   readonly cause?: { readonly code?: string; readonly message: string };
 }
 
@@ -134,6 +135,7 @@ export interface Site {
   readonly digest: string;
   readonly runId: string;
   readonly createdAt: number;
+  readonly metadata: Snapshot['metadata'];
   readonly maxIterations: number;
   readonly path?: readonly string[];
   readonly childIds?: readonly string[];

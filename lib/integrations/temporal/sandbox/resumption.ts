@@ -1,11 +1,9 @@
 import type { Answers } from '../../../engine/change';
-import { hasWork } from '../../../engine/dispatch';
-import type { Request } from '../../../engine/flow';
-import { hasReportedRest, isFree } from '../../../engine/inputs';
+import { hasReportedRest, mustQueue } from '../../../engine/inputs';
+import { requestsFor } from '../../../engine/mail';
 import { isOver, isResting } from '../../../engine/run';
 import { startOf } from '../../../engine/settle';
-import { topologyOf } from '../../../engine/topology';
-import { graphChanged, runBusy, runUnfinished, unknownRequests } from '../../../errors/run-errors';
+import { graphChanged, runBusy } from '../../../errors/run-errors';
 import { differences } from '../../../graph/signature';
 import { bytesOf, fromRefusal } from './payloads';
 import type { Resumed, Resumption } from './protocol';
@@ -29,14 +27,12 @@ export async function resume(
   if (isClosing()) return { again: true };
   const after = run.seq;
   const isWorking = run.status === 'IN_PROGRESS';
-  const mustQueue =
-    entry && resumption.rules.queueInputs && (isWorking || inbox.length > 0 || !isFree(run));
-  if (isWorking && !mustQueue && (entry || !answers))
+  const { queueInputs } = resumption.rules;
+  if (isWorking && (entry ? !queueInputs : !answers))
     throw runBusy(from.runId, 'Temporal carries it on by itself');
-  if (entry && !mustQueue && (inbox.length > 0 || hasWork(topologyOf(run.shape), run.flow)))
-    throw runUnfinished(from.runId, run.status);
+  const isQueued = entry && mustQueue(from.runId, run, queueInputs, isWorking || inbox.length > 0);
   if (answers) inbox.push(answers);
-  if (mustQueue) book.record({ op: 'queue', value: entry.value, handler: entry.handler });
+  if (isQueued) book.record({ op: 'queue', value: entry.value, handler: entry.handler });
   if (isWorking) return { after, isIdle: false };
   if (!entry && inbox.length === 0 && (isOver(run) || isResting(run.status)))
     return { after, isIdle: true };
@@ -44,29 +40,18 @@ export async function resume(
   book.cause = undefined;
   book.hadReportedRest = hasReportedRest(run);
   book.record(startOf(run, resumption.maxIterations));
-  if (entry && !mustQueue) book.record(entry);
+  if (entry && !isQueued) book.record(entry);
   book.publishStatus();
   return { after, isIdle: false };
 }
 
 /** The workflow has none of the users' classes, so a worker checks the answers. */
 async function admit(book: RunBook, traffic: Traffic, responses: Answers): Promise<Answers> {
-  const outcome = await traffic.locally(
-    'admit',
-    siteOf(book),
-    requestsFor(book, responses),
-    responses,
-  );
-  if ('refusal' in outcome) throw fromRefusal(outcome.refusal, book.from.runId);
+  const { runId } = book.from;
+  const asked = () => requestsFor(runId, book.run, book.unread, responses);
+  const outcome = await traffic.locally('admit', siteOf(book), asked(), responses);
+  if ('refusal' in outcome) throw fromRefusal(outcome.refusal, runId);
   // Another answer may have come first in the meantime.
-  requestsFor(book, responses);
+  asked();
   return outcome.value;
-}
-
-function requestsFor({ run, inbox, from }: RunBook, responses: Answers): Request[] {
-  const open = new Map(run.flow.requests);
-  for (const [id] of inbox.flat()) open.delete(id);
-  const unknown = responses.map(([id]) => id).filter((id) => !open.has(id));
-  if (unknown.length > 0) throw unknownRequests(from.runId, unknown, open.keys());
-  return responses.map(([id]) => open.get(id)!);
 }

@@ -3,6 +3,7 @@ import { apply } from '../../../engine/apply';
 import type { Answers, Change, Fact } from '../../../engine/change';
 import type { Delivery } from '../../../engine/flow';
 import { pendingInputs } from '../../../engine/inputs';
+import { openRequests, type Mail } from '../../../engine/mail';
 import { isOver, type Run } from '../../../engine/run';
 import { fromSnapshot, toSnapshot, type Snapshot } from '../../../engine/snapshot';
 import { bytesOf, LARGEST_PAYLOAD, tooLarge } from './payloads';
@@ -47,6 +48,10 @@ export class RunBook {
     ({ rules: this.rules, cause: this.cause, lastCheckpoint: this.lastCheckpoint } = from);
     this.firstSeq = this.run.seq + 1;
     this.mostBytes = bytesOf(from);
+  }
+
+  get unread(): Mail[] {
+    return this.inbox.map((answers) => ({ kind: 'resume', answers }));
   }
 
   record(change: Change): void {
@@ -113,7 +118,6 @@ export class RunBook {
   /** What `runs.get` needs. Of a run that has outgrown a payload, that is its status alone. */
   get view(): Snapshot {
     const { flow, ...run } = toSnapshot(this.run);
-    const answered = new Set(this.inbox.flat().map(([id]) => id));
     const bare = {
       ...flow,
       messages: [],
@@ -124,7 +128,7 @@ export class RunBook {
       children: [],
       superstep: undefined,
     };
-    const requests = isOver(this.run) ? [] : flow.requests.filter(({ id }) => !answered.has(id));
+    const requests = isOver(this.run) ? [] : [...openRequests(this.run, this.unread).values()];
     const view = { ...run, flow: { ...bare, requests } };
     if (bytesOf(view) <= LARGEST_PAYLOAD) return view;
     return {

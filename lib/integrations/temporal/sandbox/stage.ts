@@ -89,5 +89,5 @@ export class RemoteStage implements Stage {
 
 export function siteOf({ from: { name, digest, runId }, run, rules }: RunBook): Site {
   const maxIterations = run.maxIterations ?? rules.maxIterations;
-  return { name, digest, runId, createdAt: run.createdAt, maxIterations };
+  return { name, digest, runId, createdAt: run.createdAt, metadata: run.metadata, maxIterations };
 }

@@ -57,12 +57,11 @@ export function activitiesFor(graphs: ReadonlyMap<string, Graph>, runtime: Runti
 
     admit: (site, requests, responses) =>
       at(site, async (_, graph) => {
-        const open = new Map(requests.map((request) => [request.id, request]));
         const given = responses.map(([id, text]): [string, unknown] => [
           id,
           graph.codec.decode(text),
         ]);
-        return checkSize('The answer', await admitAnswers(graph, site.runId, open, given));
+        return checkSize('The answer', await admitAnswers(graph, site.runId, requests, given));
       }),
   };
 }

@@ -40,6 +40,10 @@ export class Worksite implements Session {
     return [this.site.name, this.site.runId, this.site.createdAt];
   }
 
+  get metadata() {
+    return this.site.metadata;
+  }
+
   get codec() {
     return this.graph.codec;
   }
