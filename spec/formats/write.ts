@@ -73,7 +73,9 @@ async function recordHistory(address) {
   const options = { address, taskQueue: 'format', identity: 'fixture' };
   const client = await connect(workflow, options);
   const worker = await createWorker(workflow, options);
-  await worker.runUntil(async () => client.resume(yesTo(await client.run('go', { runId, metadata }))));
+  await worker.runUntil(async () =>
+    client.resume(yesTo(await client.run('go', { runId, metadata }))),
+  );
   const connection = await Connection.connect({ address });
   const handle = new Temporal({ connection }).workflow.getHandle(`everything/${runId}`);
   return historyToJSON(await handle.fetchHistory());

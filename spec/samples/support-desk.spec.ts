@@ -86,7 +86,13 @@ async function askForRefund(desk) {
   const id = await desk.open(ASKED.text);
   expect(await desk.settled(id)).toEqual({ id, status: 'awaiting-approval', messages: [ASKED] });
   const [approval] = await desk.approvals();
-  expect(approval).toMatchObject({ ticketId: id, email: EMAIL, asked: ASKED.text, tool: 'refund', input: REFUND });
+  expect(approval).toMatchObject({
+    ticketId: id,
+    email: EMAIL,
+    asked: ASKED.text,
+    tool: 'refund',
+    input: REFUND,
+  });
   return { id, approval };
 }
 
