@@ -35,6 +35,7 @@ describe('a tool', () => {
         idempotencyKey: expect.stringMatching(/^[0-9a-f]{32}$/),
         signal: expect.any(AbortSignal),
         runId: events[0].runId,
+        metadata: {},
         agentName: 'a',
         toolCallId: expect.any(String),
         runtime: { user: 'u' },
@@ -246,4 +247,17 @@ describe('approval', () => {
     expect((await agent.run('go', { onRequest: () => YES })).text).toBe('paid');
     expect((await failureOf(agent.run('go'))).message).toContain('Pass onRequest');
   });
+});
+
+it("puts the user's last message in a request for approval, if there is one", async () => {
+  const pay = { parameters: {}, needsApproval: true, execute: () => 'paid' };
+  const askedAfter = async (input) => {
+    const result = await chain([caller('clerk', [['pay', {}]], { pay })])
+      .build()
+      .run(input);
+    return result.getPendingRequests()[0].data.inReplyTo?.content;
+  };
+  const reply = { role: 'assistant', content: 'One moment.' };
+  expect(await askedAfter(['hello', reply, 'pay me', reply])).toBe('pay me');
+  expect(await askedAfter(reply)).toBeUndefined();
 });

@@ -98,3 +98,20 @@ it('gives new input to a run at rest, and asks which if two workflows have the i
   expect(await runs('resume', 'r', '-i', '2')).toMatchObject(refusal('from "echo", "noisy"'));
   expect(await runs('resume', 'r', '-i', '2', '-w', 'echo')).toMatchObject({ stdout: '2\n' });
 });
+
+it('stores metadata with a run and with a replay, and shows it', async () => {
+  const start = (metadata) => call(folder, [...runArgs('echo', 'r', 1), '--metadata', metadata]);
+  expect(await start('{"tries":1}')).toMatchObject(refusal('INVALID_OPTION'));
+  await start('{"owner":"ann"}');
+  expect((await runs('show', 'r')).stdout).toMatch(/Metadata\n +owner +ann\n/);
+  const [{ checkpoints }] = await json('show', 'r');
+  await runs(
+    'replay',
+    checkpoints[0].checkpointId,
+    '--run-id',
+    's',
+    '--metadata',
+    '{"owner":"bob"}',
+  );
+  expect(await json('show', 's')).toMatchObject([{ metadata: { owner: 'bob' } }]);
+});

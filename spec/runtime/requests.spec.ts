@@ -169,6 +169,7 @@ describe.each([
       'UNKNOWN_REQUEST',
       undefined,
     ]);
+    expect(outcomes.find(({ reason }) => reason).reason.alreadyAnswered).toBe(true);
     const winner = outcomes[0].status === 'fulfilled' ? 'one' : 'other';
     expect((await running).getOutputs()).toEqual(['slow', `s:${winner}`]);
     expect(successor).toHaveBeenCalledTimes(1);
@@ -212,4 +213,49 @@ it('applies many answers that arrive at once through several processes', async (
   const run = await workflows[0].runs.get(waiting.runId);
   expect(run.status).toBe('IDLE');
   expect(run.getOutputs().sort()).toEqual(requests.map(({ data }) => `${data}:ok`).sort());
+});
+
+describe('a repeated answer', () => {
+  const storage = new InMemoryCheckpointStorage();
+  const build = () => {
+    const spread = node('spread', (count, ctx) => {
+      for (let at = 0; at < count; at++) ctx.sendMessage(at);
+    });
+    return chain([spread, new Asker(), output()]).withCheckpointing(storage).build();
+  };
+  const refusalOf = async (from) => {
+    const { code, alreadyAnswered } = await failureOf(build().resume(from));
+    return [code, alreadyAnswered];
+  };
+  const [REPEAT, UNKNOWN] = [true, undefined].map((mark) => ['UNKNOWN_REQUEST', mark]);
+
+  it('is told from a wrong id and from a dropped request, in another process', async () => {
+    const waiting = await build().run(2);
+    const { runId } = waiting;
+    const [answered, dropped] = waiting.getPendingRequests();
+    await build().resume(answerTo(runId, answered, 'a'));
+    await build().runs.cancel(runId);
+    expect(await refusalOf(answerTo(runId, answered, 'b'))).toEqual(REPEAT);
+    expect(await refusalOf(answerTo(runId, dropped, 'b'))).toEqual(UNKNOWN);
+    expect(await refusalOf(answerTo(runId, { requestId: 'wrong' }, 'b'))).toEqual(UNKNOWN);
+  });
+
+  it('takes no other answer of its call with it, and is known to a replay', async () => {
+    const waiting = await build().run(2);
+    const [first, second] = waiting.getPendingRequests();
+    await build().resume(answerTo(waiting.runId, first, 'a'));
+    expect(await refusalOf(answerAll(waiting, 'b'))).toEqual(REPEAT);
+    expect((await build().runs.get(waiting.runId)).getPendingRequests()).toEqual([second]);
+    const replayFrom = (await build().checkpoints.list(waiting.runId)).at(-1).checkpointId;
+    const replay = await build().resume({ replayFrom });
+    expect(await refusalOf(answerTo(replay.runId, first, 'b'))).toEqual(REPEAT);
+  });
+
+  it('is known for the last hundred', async () => {
+    const workflow = build();
+    const waiting = await workflow.run(101);
+    const answers = waiting.getPendingRequests().map((one) => answerTo(waiting.runId, one, 'a'));
+    for (const answer of answers) await workflow.resume(answer);
+    expect([await refusalOf(answers[0]), await refusalOf(answers[1])]).toEqual([UNKNOWN, REPEAT]);
+  });
 });

@@ -24,6 +24,7 @@ it('is whole as JSON', async () => {
     runId: 'r',
     status: 'IDLE_WITH_PENDING_REQUESTS',
     seq: result.seq,
+    metadata: {},
     outputs: ['a'],
     intermediateOutputs: [],
     pendingRequests: [{ requestId: expect.any(String), executorId: 'Asker', data: 'a' }],

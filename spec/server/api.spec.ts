@@ -258,3 +258,21 @@ it('moves a finished run onto a changed graph when the body says so', async () =
   await changed.runs.watch('r').forEach(() => {});
   expect((await api.get('/test/runs/r')).body.outputs).toEqual(['a', 'b']);
 });
+
+it('stores metadata with a run and with a replay', async () => {
+  const api = await serving([orders()]);
+  const start = (metadata) =>
+    api.post('/orders/runs', { input: { total: 1 }, runId: 'r', metadata });
+  expect(await start({ tries: 1 })).toMatchObject({
+    status: 400,
+    body: { code: 'INVALID_OPTION' },
+  });
+  await start({ owner: 'ann' });
+  const [{ checkpointId }] = (await api.get('/orders/runs/r/checkpoints')).body.items;
+  await api.post(`/orders/checkpoints/${encodeURIComponent(checkpointId)}/replay`, {
+    runId: 'again',
+    metadata: { owner: 'bob' },
+  });
+  const ownerOf = async (runId) => (await api.get(`/orders/runs/${runId}`)).body.metadata.owner;
+  expect([await ownerOf('r'), await ownerOf('again')]).toEqual(['ann', 'bob']);
+});

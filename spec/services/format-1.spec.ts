@@ -49,6 +49,6 @@ describe('from Temporal of format 1', () => {
     expect(result.getOutputs()).toEqual([
       ['quick', 'yes after 1', 'yes after 1', 'pay||seen|paid', 'counted'],
     ]);
-    expect(calls).toEqual(['pay 5', 'model']);
+    expect([calls, result.metadata]).toEqual([['pay 5', 'model'], { owner: 'fixture' }]);
   });
 });

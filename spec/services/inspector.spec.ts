@@ -131,11 +131,14 @@ it('takes up a broken stream where it ended, and draws the graph that a restart 
 
 it("shows a waiting join, a child, a retry, tokens, and a tool's approval and result", async () => {
   const workflow = supportDesk();
-  const { runId } = await workflow.run({
-    customer: 'a@example.com',
-    topic: 'refund',
-    message: 'Broken',
-  });
+  const { runId } = await workflow.run(
+    {
+      customer: 'a@example.com',
+      topic: 'refund',
+      message: 'Broken',
+    },
+    { metadata: { channel: '<b>web</b>' } },
+  );
   const { page, button, region, shows, hasNode, hasStatus } = await visit(
     runUrl(await serving([workflow]), workflow, runId),
   );
@@ -144,6 +147,8 @@ it("shows a waiting join, a child, a retry, tokens, and a tool's approval and re
   await shows('1 retry');
   await shows('1,246 tokens');
   await shows('refund-clerk wants to call issue_refund');
+  await shows('Broken', page.getByRole('blockquote'));
+  await shows('<b>web</b>', region('Metadata'));
   await button('Open fraud-check').click();
   await page.reload();
   await hasNode('score', 'done');

@@ -72,7 +72,14 @@ export function resumesStoredRuns(open) {
   });
 
   it('a map with one element done', async () => {
-    expect((await finish(load('map'))).getOutputs()).toEqual([['early after 1', 'yes after 1']]);
+    const workflow = load('map');
+    const asked = [];
+    for await (const event of workflow.runs.watch('r')) {
+      if (event.type === 'request_info') asked.push(event.requestId);
+    }
+    const repeat = workflow.resume({ runId: 'r', responses: { [asked[0]]: 'again' } });
+    await expect(repeat).rejects.toMatchObject({ code: 'UNKNOWN_REQUEST', alreadyAnswered: true });
+    expect((await finish(workflow)).getOutputs()).toEqual([['early after 1', 'yes after 1']]);
   });
 
   it('a run that was killed in a superstep, with an answer in its inbox', async () => {

@@ -1,6 +1,6 @@
 import { jsonSchema, simulateReadableStream, tool } from 'ai';
 import { MockLanguageModelV3 } from 'ai/test';
-import { runAlone } from 'superstep';
+import { ChatMessage, runAlone } from 'superstep';
 import { Agent, toAgentTools, toolContext } from 'superstep/ai';
 import { ScriptedAgent } from 'superstep/testing';
 import * as v from 'valibot';
@@ -110,7 +110,7 @@ describe('the prompt', () => {
       user(' '),
       said('me', ''),
       said('you', ''),
-      { role: 'system', content: 'No.' },
+      new ChatMessage({ role: 'system', content: 'No.' }),
     ];
     expect(await promptFor(history)).toEqual(['system: Help.\n\nNo.', 'user: Continue.']);
   });

@@ -46,3 +46,21 @@ it('refuses a second run id beside the one that it resumes', async () => {
   const error = await failureOf(client.resume({ runId }, { runId: 'other' }));
   expect(error.code).toBe('INVALID_OPTION');
 });
+
+it('keeps metadata, and knows a repeated answer, while the run waits and once it has ended', async () => {
+  const twice = node('twice', (_, ctx) => ['a', 'b'].forEach((text) => ctx.sendMessage(text)));
+  const tell = node('tell', (_, ctx) => ctx.yieldOutput(ctx.metadata.owner));
+  const client = await onTemporal(chain([twice, new Asker(), tell]));
+  const waiting = await client.run('', { metadata: { owner: 'ann' } });
+  const answer = (id) => client.resume({ runId: waiting.runId, responses: { [id]: 'yes' } });
+  for (const { requestId } of waiting.getPendingRequests()) {
+    expect((await answer(requestId)).getOutputs()).toEqual(['ann']);
+    const errors = [await failureOf(answer(requestId)), await failureOf(answer('wrong'))];
+    expect(errors.map(({ code, alreadyAnswered }) => [code, alreadyAnswered])).toEqual([
+      ['UNKNOWN_REQUEST', true],
+      ['UNKNOWN_REQUEST', undefined],
+    ]);
+  }
+  const again = await client.resume({ runId: waiting.runId, input: '' });
+  expect(again.metadata).toEqual({ owner: 'ann' });
+});
