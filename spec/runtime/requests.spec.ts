@@ -221,7 +221,9 @@ describe('a repeated answer', () => {
     const spread = node('spread', (count, ctx) => {
       for (let at = 0; at < count; at++) ctx.sendMessage(at);
     });
-    return chain([spread, new Asker(), output()]).withCheckpointing(storage).build();
+    return chain([spread, new Asker(), output()], { maxIterations: Infinity })
+      .withCheckpointing(storage)
+      .build();
   };
   const refusalOf = async (from) => {
     const { code, alreadyAnswered } = await failureOf(build().resume(from));

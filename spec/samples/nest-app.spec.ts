@@ -56,6 +56,8 @@ describe.each([
     const ids = [...first, ...second].filter(({ seq }) => seq).map(({ id }) => Number(id));
     expect(ids).toEqual(ids.map((_, at) => at + 1));
     expect(second.find(({ type }) => type === 'output').data).toBe('refunded 9900 cents for A-1');
+    const repeat = await after.post(`/${runId}/requests/${requestId}`, { approved: false });
+    expect(repeat).toMatchObject({ status: 409, code: 'UNKNOWN_REQUEST', alreadyAnswered: true });
   });
 
   it('stops nothing when a client disconnects', async () => {
