@@ -4,13 +4,14 @@ import { appended } from '../messages/lists';
 import { describeType, toMessageType, type MessageType } from '../messages/message-type';
 import { isSameVariant } from '../messages/type-relations';
 import { declarationsOf, type Declaration } from './declarations';
-import type { Executor } from './executor';
+import { methodsOf, type Executor } from './executor';
 import { FunctionExecutor } from './function-executor';
 import { HandlerTable, type AnswerHandler, type MessageHandler } from './handler-table';
 
 export interface Handlers {
   readonly messages: HandlerTable<MessageHandler>;
   readonly answers: HandlerTable<AnswerHandler>;
+  readonly all: readonly (MessageHandler | AnswerHandler)[];
 }
 
 /** What the compiler emits when it does not know: for lists, unions, interfaces, `import type`. */
@@ -18,7 +19,7 @@ const VAGUE_TYPES = new Set<unknown>([undefined, Object, Array, Function]);
 
 const NO_ANSWERS = new HandlerTable<AnswerHandler>([]);
 
-/** Checks what the decorators recorded, and binds it to the executor of node `id`. */
+/** Checks what the decorators recorded for the executor of node `id`. */
 export function compileHandlers(executor: Executor, id: string): Handlers {
   let messages: MessageHandler[] = [];
   const answers: AnswerHandler[] = [];
@@ -32,15 +33,14 @@ export function compileHandlers(executor: Executor, id: string): Handlers {
       options?.sends === undefined ? undefined : typeOf(options.sends, 'sends', name, id);
     const yields =
       options?.yields === undefined ? undefined : typeOf(options.yields, 'yields', name, id);
-    const invoke = bind(executor, method, id);
     if (declaration.kind === 'message') {
       const accepts = typeOf(inputToken(declaration, executor, id), 'input', name, id);
       const validate = declaration.options.validate === true;
-      messages = appended(messages, { name, accepts, sends, yields, validate, invoke });
+      messages = appended(messages, { name, method, accepts, sends, yields, validate });
     } else {
       const accepts = typeOf(declaration.options?.request, 'request', name, id);
       const response = typeOf(declaration.options.response, 'response', name, id);
-      answers.push({ name, accepts, sends, yields, validate: false, response, invoke });
+      answers.push({ name, method, accepts, sends, yields, validate: false, response });
     }
   }
   if (messages.length === 0) throw invalid(id, 'has no handler. Mark a method with @Handler().');
@@ -49,6 +49,7 @@ export function compileHandlers(executor: Executor, id: string): Handlers {
   return {
     messages: new HandlerTable(messages),
     answers: answers.length > 0 ? new HandlerTable(answers) : NO_ANSWERS,
+    all: [...messages, ...answers],
   };
 }
 
@@ -57,13 +58,11 @@ function declarationsFor(executor: Executor): Declaration[] {
   return [{ kind: 'message', method: 'handle', site: executor, options: executor.handlerOptions }];
 }
 
-function bind(executor: Executor, method: string | symbol, id: string) {
-  const members = executor as unknown as Record<string | symbol, (...args: unknown[]) => unknown>;
-  if (typeof members[method] !== 'function') {
+export function checkMethods(executor: Executor, id: string, { all }: Handlers): void {
+  for (const { method } of all) {
+    if (typeof methodsOf(executor)[method] === 'function') continue;
     throw invalid(id, `has a handler, ${String(method)}, that is not a function.`);
   }
-  // Looked up at each call, so that a test can spy on a method after the build.
-  return (...args: unknown[]) => members[method]!(...args);
 }
 
 function inputToken(
@@ -94,7 +93,7 @@ function typeOf(token: unknown, key: string, handler: string, id: string): Messa
   }
 }
 
-function refuseOverlap(handlers: readonly (MessageHandler | AnswerHandler)[], id: string): void {
+function refuseOverlap(handlers: readonly MessageHandler[], id: string): void {
   for (let later = 1; later < handlers.length; later++) {
     const { name, accepts } = handlers[later]!;
     for (const earlier of handlers.slice(0, later)) {

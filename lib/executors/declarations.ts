@@ -45,6 +45,11 @@ export function declarationsOf(executor: Executor): Declaration[] {
   return all.filter(({ method, site }) => latestSite.get(method) === site);
 }
 
+/** Standard decorators record on each instance, and legacy ones on its class. */
+export function declaresItself(executor: Executor): boolean {
+  return ownDeclarations(executor).length > 0;
+}
+
 function ownDeclarations(owner: object): Declaration[] {
   return (getOwnMetadata(DECLARATIONS, owner) as Declaration[] | undefined) ?? [];
 }

@@ -24,6 +24,11 @@ export function hasOwnId(executor: Executor): boolean {
   return !unnamed.has(executor) || executor.id !== executor.constructor.name;
 }
 
+/** Handlers are looked up at each call, so that a test can spy on a method after the build. */
+export function methodsOf(executor: Executor) {
+  return executor as unknown as Record<string | symbol, (...args: unknown[]) => unknown>;
+}
+
 /** The source of a run's input and of answers, as `ctx.sourceExecutorIds` shows it. */
 export function INTERNAL_SOURCE_ID(executorId: string): string {
   return `internal:${executorId}`;

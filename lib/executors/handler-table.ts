@@ -3,11 +3,11 @@ import { fitsVariant, isInstance } from '../messages/matching';
 import { andThen, isAsync, type MaybeAsync } from '../messages/maybe-async';
 import type { MessageType, Variant } from '../messages/message-type';
 import { generality } from '../messages/type-relations';
-import type { WorkflowContext } from './workflow-context';
 
-interface CheckedHandler {
+export interface MessageHandler {
   /** Unique in its executor. Stored with a delivery, to find the handler again after a restart. */
   readonly name: string;
+  readonly method: string | symbol;
   /** The message, or for a response handler the request. */
   readonly accepts: MessageType;
   readonly sends: MessageType | undefined;
@@ -15,13 +15,8 @@ interface CheckedHandler {
   readonly validate: boolean;
 }
 
-export interface MessageHandler extends CheckedHandler {
-  readonly invoke: (message: unknown, ctx: WorkflowContext) => unknown;
-}
-
-export interface AnswerHandler extends CheckedHandler {
+export interface AnswerHandler extends MessageHandler {
   readonly response: MessageType;
-  readonly invoke: (request: unknown, response: unknown, ctx: WorkflowContext) => unknown;
 }
 
 interface Candidate<H> {
@@ -38,7 +33,7 @@ const byRank = (a: Candidate<unknown>, b: Candidate<unknown>) => a.rank - b.rank
 const isSchema = ({ variant }: Candidate<unknown>) => variant.kind === 'schema';
 
 /** Picks the handler for a value: its nearest class, then schemas as declared, then `Object`. */
-export class HandlerTable<H extends CheckedHandler> {
+export class HandlerTable<H extends MessageHandler> {
   private readonly candidates: readonly Candidate<H>[];
 
   constructor(readonly handlers: readonly H[]) {

@@ -5,6 +5,8 @@ import {
   checkKeys,
   invalidOption,
 } from '../errors/options';
+import { quote } from '../errors/phrases';
+import { isPlainObject } from '../messages/object-kind';
 
 export interface RetryOptions {
   /** How often the handler may run, the first time included. */
@@ -25,7 +27,16 @@ export interface NodeOptions {
 
 export const NODE_OPTIONS = ['retry', 'timeoutMs', 'concurrency'];
 
-export function checkNodeOptions(options: NodeOptions, node: string): void {
+const NONE: NodeOptions = {};
+
+/** Checks the options of node `id`, and copies them. Most nodes have none, and share that. */
+export function takeNodeOptions(options: NodeOptions, id: string): NodeOptions {
+  if (isPlainObject(options) && Object.keys(options).length === 0) return NONE;
+  checkNodeOptions(options, `executor ${quote(id)}`);
+  return { ...options };
+}
+
+function checkNodeOptions(options: NodeOptions, node: string): void {
   checkKeys(node, options, NODE_OPTIONS);
   checkCount(`concurrency of ${node}`, options.concurrency);
   checkDuration(`timeoutMs of ${node}`, options.timeoutMs, 1);

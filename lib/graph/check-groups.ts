@@ -64,7 +64,9 @@ function tooSmall(members: readonly string[], subject: string, role: string): st
 
 /** All that a worker sends is an element's result, so it can have no other part in the graph. */
 function checkWorkers({ edges, start }: Plan): void {
-  const workers = new Set(edges.flatMap((group) => (group.kind === 'map' ? [group.worker] : [])));
+  const workers = new Set(
+    edges.filter((group) => group.kind === 'map').map(({ worker }) => worker),
+  );
   if (workers.size === 0) return;
   const others = edges.flatMap((group) =>
     group.kind === 'map' ? [group.from, group.to] : linksOf(group).flat(),

@@ -1,6 +1,6 @@
 import { quote } from '../errors/phrases';
 import { WorkflowValidationError } from '../errors/validation-errors';
-import { handlersOf, type Plan } from './plan';
+import type { Plan } from './plan';
 
 /** The ids listed in `outputFrom` and `intermediateFrom`. */
 export interface OutputSelection {
@@ -18,7 +18,7 @@ export function checkOutputSelection({ nodes }: Plan, { output, intermediate }: 
     if (node.child && !node.outputsResponse) {
       throw refusal(`list ${quote(id)}, a sub-workflow. It sends its outputs on as messages`, id);
     }
-    if (!node.child && !handlersOf(node).some(({ yields }) => yields)) {
+    if (!node.child && !node.handlers.all.some(({ yields }) => yields)) {
       throw refusal(`list ${quote(id)}, which declares no output. Add "yields" to its handler`, id);
     }
     listed.add(id);

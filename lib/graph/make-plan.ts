@@ -2,9 +2,9 @@ import { LONGEST_ID } from '../errors/options';
 import { quote } from '../errors/phrases';
 import { WorkflowValidationError } from '../errors/validation-errors';
 import { agentTraitsOf } from '../executors/agent-traits';
-import { compileHandlers } from '../executors/compile-handlers';
 import type { Executor } from '../executors/executor';
-import { checkNodeOptions } from '../executors/node-options';
+import { HandlerCache } from '../executors/handler-cache';
+import { takeNodeOptions } from '../executors/node-options';
 import { stateRulesOf } from '../executors/state-rules';
 import { appended } from '../messages/lists';
 import { checkEdgeTypes } from './check-edge-types';
@@ -37,9 +37,10 @@ export function makePlan({ members, selection, ...settings }: Draft): Plan {
     isListed(id) ||
     !(senders ??= new Set(settings.edges.flatMap(linksOf).map(([from]) => from))).has(id);
   const nodes = new Map<string, OpenNode>();
+  const cache = new HandlerCache();
   for (const { id, executor } of members) {
     checkNodeId(id, nodes);
-    nodes.set(id, makeNode(id, executor, reportsOf(id), isLastOrListed));
+    nodes.set(id, makeNode(id, executor, cache, reportsOf(id), isLastOrListed));
   }
   const stateRules = stateRulesOf(members[0]!.executor);
   const plan: Plan = { ...settings, stateRules, nodes, start: nodes.get(members[0]!.id)! };
@@ -72,17 +73,18 @@ function checkNodeId(id: string, nodes: ReadonlyMap<string, PlanNode>): void {
 function makeNode(
   id: string,
   executor: Executor,
+  cache: HandlerCache,
   reports: PlanNode['reports'],
   isLastOrListed: (id: string) => boolean,
 ): OpenNode {
-  const options = { ...executor.nodeOptions };
-  checkNodeOptions(executor.nodeOptions, `executor ${quote(id)}`);
+  const options = takeNodeOptions(executor.nodeOptions, id);
   const child = executor instanceof ChildExecutor ? executor.plan : undefined;
-  const handlers = child ? child.start.handlers : compileHandlers(executor, id);
+  const handlers = child ? child.start.handlers : cache.handlersOf(executor, id);
   const agent = agentTraitsOf(executor);
   const outputsResponse = agent !== undefined && (agent.outputResponse ?? isLastOrListed(id));
   return {
     id,
+    executor,
     options,
     handlers,
     child,
@@ -102,10 +104,12 @@ function reporting({ output, intermediate }: OutputSelection): (id: string) => P
 
 function connect(group: EdgeGroup, nodes: ReadonlyMap<string, OpenNode>): void {
   const outlet = { group, targets: targetsOf(group).map((id) => nodes.get(id)!) };
-  for (const from of group.kind === 'fanIn' ? group.from : [group.from]) {
-    const source = nodes.get(from)!;
-    source.outlets = appended(source.outlets, outlet);
-  }
+  if (group.kind !== 'fanIn') addOutlet(nodes.get(group.from)!, outlet);
+  else for (const from of group.from) addOutlet(nodes.get(from)!, outlet);
+}
+
+function addOutlet(source: OpenNode, outlet: Outlet): void {
+  source.outlets = appended(source.outlets, outlet);
 }
 
 function targetsOf(group: EdgeGroup): readonly string[] {

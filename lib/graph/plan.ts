@@ -1,9 +1,9 @@
 import type { Handlers } from '../executors/compile-handlers';
-import type { AnswerHandler, MessageHandler } from '../executors/handler-table';
+import type { Executor } from '../executors/executor';
 import type { Interceptor } from '../executors/interceptor';
 import type { NodeOptions } from '../executors/node-options';
 import type { StateRules } from '../executors/state-rules';
-import { type MessageType } from '../messages/message-type';
+import { classesIn, type MessageType } from '../messages/message-type';
 import type { Class } from '../messages/type-token';
 import type { EdgeGroup } from './edges';
 
@@ -25,6 +25,7 @@ export interface Plan {
 
 export interface PlanNode {
   readonly id: string;
+  readonly executor: Executor;
   readonly options: NodeOptions;
   /** For a sub-workflow, those of its start executor: they say what the node takes. */
   readonly handlers: Handlers;
@@ -52,9 +53,10 @@ export function declaredType(node: PlanNode, key: 'sends' | 'yields'): MessageTy
     const reporters = [...node.child.nodes.values()].filter(({ reports }) => reports === 'output');
     types = reporters.map((reporter) => declaredType(reporter, 'yields'));
   } else {
-    types = handlersOf(node).map((handler) => handler[key]);
+    const { all } = node.handlers;
+    if (all.length === 1) return all[0]![key];
+    types = all.map((handler) => handler[key]);
   }
-  if (types.length === 1) return types[0];
   return types.every((type) => type !== undefined) ? types.flat() : undefined;
 }
 
@@ -69,25 +71,15 @@ export function nodeAt(
   return graph?.nodes.get(id);
 }
 
-export function handlersOf(node: PlanNode): readonly (MessageHandler | AnswerHandler)[] {
-  const { messages, answers } = node.handlers;
-  return answers.handlers.length > 0
-    ? [...messages.handlers, ...answers.handlers]
-    : messages.handlers;
-}
-
 /** Every class that a token names, in sub-workflows too. */
 export function classesOf(plan: Plan, found = new Set<Class>()): Set<Class> {
-  const add = (type: MessageType | undefined) => {
-    for (const variant of type ?? []) {
-      if (variant.kind === 'class') found.add(variant.type);
-      if (variant.kind === 'list') add(variant.element);
-    }
-  };
-  for (const node of plan.nodes.values()) {
-    if (node.child) classesOf(node.child, found);
-    for (const one of node.classes ?? []) found.add(one);
-    for (const handler of handlersOf(node)) {
+  const add = (type: MessageType = []) => classesIn(type).forEach((one) => found.add(one));
+  const seen = new Set<Handlers>();
+  for (const { child, classes, handlers } of plan.nodes.values()) {
+    if (child) classesOf(child, found);
+    if (classes) for (const one of classes) found.add(one);
+    if (seen.size === seen.add(handlers).size) continue;
+    for (const handler of handlers.all) {
       add(handler.accepts);
       add(handler.sends);
       add(handler.yields);

@@ -18,12 +18,21 @@ export function findIndex<T>(
 ): MaybeAsync<number> {
   for (let index = start; index < items.length; index++) {
     const result = test(items[index] as T);
-    if (isAsync(result)) {
-      return result.then((late) =>
-        Boolean(late) === wanted ? index : findIndex(items, test, wanted, index + 1),
-      );
-    }
+    if (isAsync(result)) return findLater(result, items, test, wanted, index);
     if (Boolean(result) === wanted) return index;
   }
   return -1;
+}
+
+/** Apart, since a closure in the loop would cost memory for every item. */
+function findLater<T>(
+  result: PromiseLike<unknown>,
+  items: readonly T[],
+  test: (item: T) => MaybeAsync<unknown>,
+  wanted: boolean,
+  index: number,
+): PromiseLike<number> {
+  return result.then((late) =>
+    Boolean(late) === wanted ? index : findIndex(items, test, wanted, index + 1),
+  );
 }

@@ -18,13 +18,14 @@ export interface AddedAgent {
 export interface Member {
   readonly id: string;
   readonly executor: Executor;
+  isInGraph: boolean;
 }
 
 /** Turns names and instances into nodes, for one build. Making it runs the factories. */
 export class NodeRegistry {
   private readonly known = new Map<NodeRef, Member>();
   /** The nodes of the graph, in the order in which they were first resolved. */
-  readonly members = new Set<Member>();
+  readonly members: Member[] = [];
 
   constructor(registrations: readonly Registration[], agents: readonly AddedAgent[]) {
     for (const registration of registrations) this.instantiate(registration);
@@ -36,9 +37,10 @@ export class NodeRegistry {
     if (!member) {
       const executor = ref instanceof Executor ? ref : isParticipant(ref) && agentNode(ref);
       if (!executor) throw this.unknown(ref);
-      this.known.set(ref, (member = { id: executor.id, executor }));
+      this.known.set(ref, (member = { id: executor.id, executor, isInGraph: false }));
     }
-    this.members.add(member);
+    if (!member.isInGraph) this.members.push(member);
+    member.isInGraph = true;
     return member.id;
   }
 
@@ -51,7 +53,7 @@ export class NodeRegistry {
   /** The agent itself and its node's id both stand for the node. */
   private addAgent({ agent, options }: AddedAgent): void {
     const executor = agentNode(agent, options);
-    const member = { id: executor.id, executor };
+    const member = { id: executor.id, executor, isInGraph: false };
     if (this.known.has(agent) || this.known.has(member.id)) {
       throw new WorkflowValidationError(
         'EXECUTOR_DUPLICATION',
@@ -74,7 +76,11 @@ export class NodeRegistry {
       }
       const executor = executors[index]!;
       const keepsId = hasOwnId(executor) && uses.get(executor.id) === 1;
-      this.known.set(name, { id: keepsId ? executor.id : textOf(name), executor });
+      this.known.set(name, {
+        id: keepsId ? executor.id : textOf(name),
+        executor,
+        isInGraph: false,
+      });
     });
   }
 

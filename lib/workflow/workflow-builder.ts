@@ -167,7 +167,7 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
       strict: options.strict ?? true,
       queueInputs: options.queueInputs ?? false,
       interceptors: [...(options.interceptors ?? [])],
-      members: [...registry.members],
+      members: registry.members,
       edges,
       selection: {
         output: idsOf(options.outputFrom),

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { kindOf, quote } from '../../errors/phrases';
-import type { AnswerHandler, MessageHandler } from '../../executors/handler-table';
+import type { MessageHandler } from '../../executors/handler-table';
 import {
   WorkflowContext,
   type RunMetadata,
@@ -19,9 +19,9 @@ import { runStep } from './steps';
 /** The `ctx` of one attempt. Its fields are #private, so that the codec refuses to copy it. */
 export class HandlerContext extends WorkflowContext {
   readonly #attempt: Attempt;
-  readonly #handler: MessageHandler | AnswerHandler;
+  readonly #handler: MessageHandler;
 
-  constructor(attempt: Attempt, handler: MessageHandler | AnswerHandler) {
+  constructor(attempt: Attempt, handler: MessageHandler) {
     super();
     this.#attempt = attempt;
     this.#handler = handler;

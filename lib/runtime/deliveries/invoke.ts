@@ -2,6 +2,7 @@ import { report } from '../../engine/settle';
 import { kindOf, quote } from '../../errors/phrases';
 import { describeIssues } from '../../errors/refusals';
 import { SuperstepError } from '../../errors/superstep-error';
+import { methodsOf } from '../../executors/executor';
 import type { MessageHandler } from '../../executors/handler-table';
 import { fits } from '../../messages/matching';
 import { andThen, type MaybeAsync } from '../../messages/maybe-async';
@@ -29,7 +30,11 @@ function invokeForAnswer(attempt: Attempt, answer: unknown): MaybeAsync<unknown>
   const request = task.scope.session.codec.decode(task.answers![0]!.request.value);
   return andThen(task.node.handlers.answers.select(request), (handler) =>
     handler
-      ? handler.invoke(request, answer, new HandlerContext(attempt, handler))
+      ? methodsOf(task.node.executor)[handler.method]!(
+          request,
+          answer,
+          new HandlerContext(attempt, handler),
+        )
       : refuse(task, `the answer to ${kindOf(request)}`, 'has no @ResponseHandler for it'),
   );
 }
@@ -55,14 +60,18 @@ function hasSchema(type: MessageType): boolean {
 }
 
 function call(attempt: Attempt, handler: MessageHandler, message: unknown): unknown {
-  const ctx = new HandlerContext(attempt, handler);
   const isParsed = !handler.validate || attempt.task.parsedBy;
-  return isParsed ? handler.invoke(message, ctx) : parseAndCall(handler, message, ctx);
+  return isParsed ? invoke(attempt, handler, message) : parseAndCall(attempt, handler, message);
 }
 
-async function parseAndCall(handler: MessageHandler, message: unknown, ctx: HandlerContext) {
+function invoke(attempt: Attempt, handler: MessageHandler, message: unknown): unknown {
+  const methods = methodsOf(attempt.task.node.executor);
+  return methods[handler.method]!(message, new HandlerContext(attempt, handler));
+}
+
+async function parseAndCall(attempt: Attempt, handler: MessageHandler, message: unknown) {
   const parsed = await parse(handler.accepts, message);
-  if (parsed.ok) return handler.invoke(parsed.value, ctx);
+  if (parsed.ok) return invoke(attempt, handler, parsed.value);
   const { issues } = parsed;
   throw new SuperstepError('INVALID_INPUT', `its message is invalid: ${describeIssues(issues)}`, {
     issues,
