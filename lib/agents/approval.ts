@@ -12,7 +12,7 @@ export class ToolApprovalRequest {
     readonly toolCallId: string,
     /** The arguments that the tool will get, as JSON. No answer can change them. */
     readonly input: unknown,
-    /** The last message of a user in the agent's conversation: most often, what led to the call. */
+    /** The last `user` message before the turn, unfiltered: most often, what led to the call. */
     readonly inReplyTo?: ChatMessage,
   ) {}
 }

@@ -42,10 +42,13 @@ export async function callTool(
   };
   const subject = { kind: 'tool', agentName: agent.name, call } as const;
   const { result } = await node.step(name, subject, async (): Promise<ToolCallRecord> => {
+    let hasRun = false;
     try {
-      return { call, result: resultOf(toText(await work.perform())) };
+      const value = await work.perform();
+      hasRun = true;
+      return { call, result: resultOf(toText(value)) };
     } catch (error) {
-      if (work.onError === 'fail') throw error;
+      if (work.onError === 'fail' && !hasRun) throw error;
       return { call, result: resultOf(reasonOf(error), true) };
     }
   });

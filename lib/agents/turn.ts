@@ -127,8 +127,9 @@ export class Turn {
   }
 
   private ask({ id, name }: ToolCall, input: unknown): void {
-    const said = new Conversation(this.soFar).messages.filter(({ role }) => role === 'user');
-    this.node.ask(new ToolApprovalRequest(this.setup.agent.name, name, id, input, said.at(-1)));
+    // Later input may have passed this turn while it waited, so what it was sent comes first.
+    const said = lastOfUser(this.progress.incoming) ?? lastOfUser(new Conversation(this.soFar));
+    this.node.ask(new ToolApprovalRequest(this.setup.agent.name, name, id, input, said));
   }
 
   private correct(draft: ChatMessage, issues: readonly ValidationIssue[], wasSaved: boolean): void {
@@ -190,4 +191,8 @@ export class Turn {
         'Raise its maxTurns and resume the run, or change its instructions.',
     );
   }
+}
+
+function lastOfUser({ messages }: Conversation): ChatMessage | undefined {
+  return messages.filter(({ role }) => role === 'user').at(-1);
 }

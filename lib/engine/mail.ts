@@ -32,8 +32,8 @@ export function requestsFor(
   const unknown = answers.map(([id]) => id).filter((id) => !open.has(id));
   if (unknown.length === 0) return answers.map(([id]) => open.get(id)!);
   const answered = new Set([...run.answered, ...answeredIn(unread)]);
-  const repeats = unknown.filter((id) => answered.has(id));
-  throw unknownRequests(runId, unknown, repeats, open.keys());
+  const isRepeat = answers.every(([id]) => answered.has(id));
+  throw unknownRequests(runId, unknown, isRepeat, open.keys());
 }
 
 function answeredIn(unread: readonly Mail[]): string[] {

@@ -55,21 +55,20 @@ export function cancelled(runId: string): SuperstepError {
   return new SuperstepError('CANCELLED', message, { runId });
 }
 
-/** `repeats` are those of `ids` that the run remembers an answer to. */
+/** `isRepeat` says that the run has an answer to all that was sent, so none of it is lost. */
 export function unknownRequests(
   runId: string,
   ids: readonly string[],
-  repeats: readonly string[],
+  isRepeat: boolean,
   open: Iterable<string>,
 ): SuperstepError {
-  const alreadyAnswered = repeats.length > 0 || undefined;
-  const problem = alreadyAnswered
-    ? `has an answer to request ${quoteAll(repeats)} already, and that one stands`
-    : `has no open request ${quoteAll(ids)}`;
+  const problem = isRepeat
+    ? `has an answer to request ${quoteAll(ids)} already, and that one stands`
+    : `has no open request ${quoteAll(ids)}, so it took none of the answers`;
   return new SuperstepError(
     'UNKNOWN_REQUEST',
     `Run ${quote(runId)} ${problem}. It waits for ${quoteAll(open) || 'none'}.`,
-    { runId, alreadyAnswered },
+    { runId, alreadyAnswered: isRepeat || undefined },
   );
 }
 

@@ -27,7 +27,7 @@ export class SuperstepError extends Error {
   declare readonly path?: readonly string[];
   /** Every failing field, for `INVALID_INPUT` and `INVALID_RESPONSE`. */
   declare readonly issues?: readonly ValidationIssue[];
-  /** For `UNKNOWN_REQUEST`: the id was right, and another answer came first. */
+  /** For `UNKNOWN_REQUEST`: every id was right, and other answers came first. */
   declare readonly alreadyAnswered?: true;
 
   constructor(

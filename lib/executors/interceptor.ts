@@ -1,12 +1,13 @@
 import type { ModelInfo } from '../messages/chat/calls';
 import type { ChatMessage, ToolCall } from '../messages/chat/chat-message';
 import type { RunStatus } from './run-status';
-import type { Runtime } from './workflow-context';
+import type { RunMetadata, Runtime } from './workflow-context';
 
 /** One call's work on a run: from when its start is stored until the run rests or stops. */
 export interface RunInfo {
   readonly workflowName: string | undefined;
   readonly runId: string;
+  readonly metadata: RunMetadata;
   /** Whether an earlier call has worked on the run, or on the one that it replays. */
   readonly isResumed: boolean;
   readonly runtime: Runtime;
@@ -23,6 +24,7 @@ export interface DeliveryInfo {
   /** That of the outermost workflow, which owns the run. */
   readonly workflowName: string | undefined;
   readonly runId: string;
+  readonly metadata: RunMetadata;
   readonly executorId: string;
   /** The sub-workflow nodes that lead here, outermost first. Absent at the top level. */
   readonly path: readonly string[] | undefined;

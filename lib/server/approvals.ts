@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { kindOf } from '../errors/phrases';
 import {
   Approval,
   toJsonSchema,
@@ -13,7 +14,7 @@ import type { ServedWorkflow } from './served';
 export interface Visit {
   readonly workflow: ServedWorkflow;
   /** Set where the server, and not the body, says who approves. */
-  readonly identify?: () => Promise<string | undefined>;
+  readonly identify?: () => Promise<unknown>;
 }
 
 const APPROVAL = toJsonSchema(Approval)!;
@@ -26,7 +27,7 @@ export async function schemaFor(
   request: PendingRequest,
 ): Promise<JsonSchema | undefined> {
   const schema = await visit.workflow.responseSchema(request);
-  return visit.identify && isDeepStrictEqual(schema, APPROVAL) ? UNSIGNED : schema;
+  return visit.identify && schema ? unsigned(schema) : schema;
 }
 
 /** Puts the caller's name in each `Approval`, whatever the body says. `asked` reads the open requests. */
@@ -36,16 +37,31 @@ export async function signed(
   asked: () => Promise<readonly PendingRequest[]>,
 ): Promise<Responses | undefined> {
   if (!visit.identify || !responses) return responses;
-  const by = await visit.identify();
-  const others = new Set<string>();
+  const by = (await visit.identify()) ?? undefined;
+  if (by !== undefined && typeof by !== 'string')
+    throw new TypeError(`identify must give text or nothing, but it gave ${kindOf(by)}.`);
+  const schemas = new Map<string, JsonSchema | undefined>();
   for (const request of await asked()) {
     if (!Object.hasOwn(responses, request.requestId)) continue;
-    if ((await schemaFor(visit, request)) !== UNSIGNED) others.add(request.requestId);
+    schemas.set(request.requestId, await visit.workflow.responseSchema(request));
   }
-  return Object.fromEntries(
-    Object.entries(responses).map(([id, answer]) => [
-      id,
-      isPlainObject(answer) && !others.has(id) ? { ...answer, by } : answer,
-    ]),
-  );
+  // A request that was not open a moment ago may be by now, so its answer is signed too.
+  const entries = Object.entries(responses).map(([id, answer]) => {
+    return [id, sign(answer, schemas.has(id) ? schemas.get(id) : APPROVAL, by)] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
+function sign(answer: unknown, schema: JsonSchema | undefined, by: string | undefined): unknown {
+  if (schema?.anyOf) return schema.anyOf.reduce((value, one) => sign(value, one, by), answer);
+  if (schema?.items && Array.isArray(answer))
+    return answer.map((item) => sign(item, schema.items, by));
+  const isApproval = isPlainObject(answer) && 'approved' in answer;
+  return isApproval && isDeepStrictEqual(schema, APPROVAL) ? { ...answer, by } : answer;
+}
+
+function unsigned(schema: JsonSchema): JsonSchema {
+  if (schema.anyOf) return { ...schema, anyOf: schema.anyOf.map(unsigned) };
+  if (schema.items) return { ...schema, items: unsigned(schema.items) };
+  return isDeepStrictEqual(schema, APPROVAL) ? UNSIGNED : schema;
 }

@@ -47,3 +47,15 @@ it('takes a plain one from an executor and from a thread', async () => {
   await chain([brief]).addAgent(agent, { thread }).addEdge(brief, agent).build().run('hi');
   expect(rolesSeenBy(agent)).toEqual(['system', 'system', 'user']);
 });
+
+it('refuses a plain one that is passed on to a handler which validates', async () => {
+  const relay = node('relay', (message, ctx) => ctx.sendMessage(message));
+  const guard = node('guard', () => {}, { input: AgentInput, validate: true });
+  const error = await failureOf(chain([relay, guard]).build().run(system));
+  expect(error.message).toContain('must not be system');
+});
+
+it('does not offer the role to one who sent a wrong one', async () => {
+  const { issues } = await failureOf(runAlone(counter('a'), { role: 'boss', content: '' }));
+  expect(issues).toEqual([{ path: 'role', message: 'must be one of user, assistant, tool' }]);
+});

@@ -261,3 +261,26 @@ it("puts the user's last message in a request for approval, if there is one", as
   expect(await askedAfter(['hello', reply, 'pay me', reply])).toBe('pay me');
   expect(await askedAfter(reply)).toBeUndefined();
 });
+
+it('keeps to the message of its own turn when later input has passed it', async () => {
+  const pay = { parameters: {}, needsApproval: true, execute: () => 'paid' };
+  const replies = [calling(['pay', {}]), 'Nine to five.', calling(['pay', {}])];
+  const workflow = chain([scripted('clerk', replies, { tools: { pay } })]).build();
+  const waiting = await workflow.run('refund A and B');
+  await workflow.resume({ runId: waiting.runId, input: 'your hours?' });
+  const again = await workflow.resume(answerAll(waiting, { approved: true }));
+  expect(again.getPendingRequests()[0].data.inReplyTo.content).toBe('refund A and B');
+});
+
+it("does not fail, and so repeat, a tool with onError 'fail' whose result cannot be written", async () => {
+  const unwritable = {
+    toJSON() {
+      throw new Error('no JSON');
+    },
+  };
+  const pay = { parameters: {}, onError: 'fail', execute: () => unwritable };
+  const result = await chain([caller('clerk', [['pay', {}]], { pay })])
+    .build()
+    .run('pay');
+  expect(texts(result)).toEqual([expect.stringContaining('no JSON')]);
+});

@@ -32,6 +32,7 @@ it('waits with 3, and takes each answer in another process', async () => {
     code: 3,
     stdout: 'hello two? true 1\n',
   });
+  expect(await answer(requests[1].requestId, ...yes)).toMatchObject(refusal('already'));
   expect(
     await call(folder, ['runs', 'answer', 'flows.js', 'r'], '{"approved":false}'),
   ).toMatchObject({ code: 0, stdout: 'hello one? false 1\n' });

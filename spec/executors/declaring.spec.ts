@@ -28,6 +28,24 @@ describe('handlers', () => {
     expect(await outputsOf(new Base(), 'a')).toEqual(['base a']);
   });
 
+  it("are each node's own, however alike two executors are", async () => {
+    class Tag extends Executor {
+      @Handler() text(text: string, ctx) {
+        ctx.sendMessage(text + this.id);
+      }
+    }
+    const tag = (id, options = {}) =>
+      superstep.executor(id, { input: String, ...options }, (text, ctx) =>
+        ctx.sendMessage(text + id),
+      );
+    const line = [new Tag('a'), new Tag('b'), tag('c'), tag('d'), new Base()];
+    expect((await chain(line).build().run('')).getOutputs()).toEqual(['base abcd']);
+
+    const codeOf = (...nodes) => thrownBy(() => chain(nodes).build()).code;
+    expect(codeOf(tag('a'), tag('b', { sends: Number }), tag('c'))).toBe('TYPE_COMPATIBILITY');
+    expect(codeOf(new Tag('a'), Object.assign(new Tag('b'), { text: 1 }))).toBe('INVALID_EXECUTOR');
+  });
+
   it('are replaced by a decorated override', async () => {
     class Child extends Base {
       @Handler({ input: Boolean }) text(flag, ctx) {

@@ -1,6 +1,6 @@
 import { InMemoryCheckpointStorage, runAlone } from 'superstep';
 import { Pipeline } from 'superstep/patterns';
-import { END, START, StateGraph } from 'superstep/state-graph';
+import { END, runSubWorkflow, START, StateGraph } from 'superstep/state-graph';
 import { runExecutor } from 'superstep/testing';
 import { caller } from '../agents/support';
 import { workflowOf } from '../state-graph/support';
@@ -92,6 +92,14 @@ describe('reaches', () => {
     expect(JSON.stringify(result)).toContain('"ann"');
   });
 
+  it('interceptors', async () => {
+    const seen = [];
+    const note = (info, next) => (seen.push(info.metadata), next());
+    const interceptors = [{ interceptRun: note, intercept: note }];
+    await chain([tell()], { interceptors }).build().run('', { metadata });
+    expect(seen).toEqual([metadata, metadata]);
+  });
+
   it('an executor under test', async () => {
     expect((await runExecutor(tell(), '', { metadata })).yielded).toEqual([metadata]);
   });
@@ -106,9 +114,11 @@ describe('reaches', () => {
     ]);
   });
 
-  it('a state workflow, whose repeated call gives the same output', async () => {
+  it("a state workflow's child, and a repeated call gives the same output", async () => {
     const look = (_, ctx) => ({ output: ctx.metadata.owner });
-    const workflow = workflowOf({ look }, { storage: new InMemoryCheckpointStorage() });
+    const child = workflowOf({ look }, { name: 'child' });
+    const call = async () => ({ output: (await runSubWorkflow(child, { content: 1 })).output });
+    const workflow = workflowOf({ call }, { storage: new InMemoryCheckpointStorage() });
     const execute = () => workflow.execute({ content: 1 }, { runId: 'r', metadata });
     expect([(await execute()).output, (await execute()).output]).toEqual(['ann', 'ann']);
   });

@@ -242,11 +242,11 @@ describe('a repeated answer', () => {
     expect(await refusalOf(answerTo(runId, { requestId: 'wrong' }, 'b'))).toEqual(UNKNOWN);
   });
 
-  it('takes no other answer of its call with it, and is known to a replay', async () => {
+  it('is no mere repeat beside a new answer, and is known to a replay', async () => {
     const waiting = await build().run(2);
     const [first, second] = waiting.getPendingRequests();
     await build().resume(answerTo(waiting.runId, first, 'a'));
-    expect(await refusalOf(answerAll(waiting, 'b'))).toEqual(REPEAT);
+    expect(await refusalOf(answerAll(waiting, 'b'))).toEqual(UNKNOWN);
     expect((await build().runs.get(waiting.runId)).getPendingRequests()).toEqual([second]);
     const replayFrom = (await build().checkpoints.list(waiting.runId)).at(-1).checkpointId;
     const replay = await build().resume({ replayFrom });

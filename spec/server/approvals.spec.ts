@@ -1,3 +1,4 @@
+import { Approval, Executor, Handler, ResponseHandler, union } from 'superstep';
 import { caller } from '../agents/support';
 import { chain, failureOf } from '../support/helpers';
 import { orders, serving, stored } from './support';
@@ -41,6 +42,7 @@ describe.each(Object.keys(WAYS))('an approval sent by %s', (way) => {
   it.each([
     ['is signed with the login', { identify }, ANN, 'ann'],
     ['is unsigned if there is no login', { identify }, {}, 'undefined'],
+    ['is unsigned if identify gives null', { identify: () => null }, ANN, 'undefined'],
     ['says who it likes without identify', {}, ANN, 'the boss'],
   ])('%s', async (_, options, headers, by) => {
     const desk = await waitingDesk(options);
@@ -79,12 +81,41 @@ it('leaves other answers alone, and gives 409 for a second one', async () => {
   expect((await answer('wrong')).status).toBe(404);
 });
 
-it('stores nothing if identify throws, and refuses one that is no function', async () => {
-  const desk = await waitingDesk({ identify: () => Promise.reject(new Error('no session')) });
+it.each([
+  ['a union', union(String, Approval), forged, { approved: true, by: 'ann' }],
+  ['a list', [Approval], [forged], [{ approved: true, by: 'ann' }]],
+  ['nothing else', union(String, Approval), 'later', 'later'],
+])('signs an approval in %s', async (_, type, response, heard) => {
+  class Ask extends Executor {
+    @Handler({ input: String }) ask(text, ctx) {
+      ctx.requestInfo(text);
+    }
+    @ResponseHandler({ request: String, response: type }) hear(_, answer, ctx) {
+      ctx.yieldOutput(answer);
+    }
+  }
+  const workflow = stored(chain([new Ask()]));
+  const api = await serving([workflow], { identify });
+  await workflow.run('', { runId: 'r' });
+  const [{ requestId, responseSchema }] = (await api.get('/test/requests')).body.items;
+  expect(JSON.stringify(responseSchema)).not.toContain('"by"');
+  await api.post('/test/runs/r/resume', { responses: { [requestId]: response } }, ANN);
+  await api.watch('/test/runs/r/events');
+  expect((await workflow.runs.get('r')).getOutputs()).toEqual([heard]);
+});
+
+it.each([
+  ['throws', () => Promise.reject(new Error('no session'))],
+  ['gives a number', () => 7],
+])('takes the blame, and stores nothing, if identify %s', async (_, identify) => {
+  const desk = await waitingDesk({ identify });
   const warning = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
   expect((await desk.api.post(...WAYS.request(desk))).status).toBe(500);
   warning.mockRestore();
   expect((await desk.workflow.runs.get('r')).getPendingRequests()).toHaveLength(1);
+});
+
+it('refuses an identify that is no function', async () => {
   expect((await failureOf(waitingDesk({ identify: 'ann' }))).code).toBe('INVALID_OPTION');
 });
 

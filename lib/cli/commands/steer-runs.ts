@@ -20,12 +20,12 @@ export const answer: Command = {
   options: ['response', 'response-file', ...CALL_OPTIONS],
   perform: onRun(async (target, runId, args) => {
     const open = (await target.workflow.runs.get(runId)).getPendingRequests();
-    const request = pickRequest(open, args.operands[1]);
+    const requestId = args.operands[1] ?? pickRequest(open, undefined).requestId;
     const response = await requiredJson(args, 'response');
     return Conductor.conduct(target, args, (conductor) =>
       response === undefined
-        ? conductor.ask(runId, request)
-        : conductor.answer(runId, request.requestId, response),
+        ? conductor.ask(runId, pickRequest(open, requestId))
+        : conductor.answer(runId, requestId, response),
     );
   }),
 };

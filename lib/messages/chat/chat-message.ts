@@ -57,7 +57,10 @@ export class ChatMessage implements ChatMessageFields {
   }
 }
 
-export function issuesOfMessage(value: unknown): ValidationIssue[] {
+export function issuesOfMessage(
+  value: unknown,
+  roles: readonly ChatRole[] = ROLES,
+): ValidationIssue[] {
   if (typeof value !== 'object' || value === null) {
     return [{ path: '', message: `expected { role, content }, got ${kindOf(value)}` }];
   }
@@ -66,7 +69,7 @@ export function issuesOfMessage(value: unknown): ValidationIssue[] {
   const issues: ValidationIssue[] = [];
   const demand = (path: string, isMet: boolean, what: string) =>
     isMet || issues.push({ path, message: `must be ${what}` });
-  demand('role', ROLES.includes(role as ChatRole), `one of ${ROLES.join(', ')}`);
+  demand('role', roles.includes(role as ChatRole), `one of ${roles.join(', ')}`);
   const isText = typeof content === 'string' && content.length <= LARGEST_VALUE;
   demand('content', isText, `text of at most ${LARGEST_VALUE / 1e6} MB`);
   for (const key of ['id', 'authorName', 'toolCallId', 'toolName'] as const) {

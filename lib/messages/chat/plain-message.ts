@@ -17,7 +17,8 @@ export const plainMessage: StandardSchema<ChatMessageFields> = new PlainShape(
 
 /** A model obeys a system message as it does its instructions, and plain data may be anybody's. */
 export function issuesOfOutsideMessage(fields: object): ValidationIssue[] {
-  if ((fields as ChatMessageFields).role !== 'system') return issuesOfMessage(fields);
+  if ((fields as ChatMessageFields).role !== 'system')
+    return issuesOfMessage(fields, OUTSIDE_ROLES);
   const message =
     'must not be system in data from outside. Your own code can pass a new ChatMessage(…)';
   return [{ path: 'role', message }];

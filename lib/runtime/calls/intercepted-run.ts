@@ -16,6 +16,7 @@ export async function interceptedRun(
   const info: RunInfo = {
     workflowName: call.workflowName,
     runId: call.runId,
+    metadata: Object.fromEntries(call.metadata),
     isResumed: call.isResumed,
     runtime: call.runtime,
     get status() {

@@ -72,6 +72,10 @@ class Delivery implements DeliveryInfo {
     this.#attempt = attempt;
   }
 
+  get metadata() {
+    return Object.fromEntries(this.#attempt.task.scope.session.metadata);
+  }
+
   get message() {
     return this.#attempt.task.message();
   }

@@ -9,7 +9,7 @@ import { StateWorkflow } from './state-workflow';
 
 /**
  * Executes `child` as a saved step of the node that calls this. The child has the caller's signal,
- * `runtime` and store, and its secrets unless `input` brings a platform context of its own.
+ * `runtime`, `metadata` and store, and its secrets unless `input` brings a platform context of its own.
  */
 export async function runSubWorkflow<State extends object, Output>(
   child: StateWorkflow<State, Output>,
@@ -38,7 +38,7 @@ export async function runSubWorkflow<State extends object, Output>(
   ]);
   return ctx.step(step, async ({ idempotencyKey: runId, signal }) => {
     // The key is the same after a crash, so the child's run is found again, and is ours to take.
-    const options = { runId, signal, runtime, takeOver: true };
+    const options = { runId, metadata: ctx.metadata, signal, runtime, takeOver: true };
     const output = await child.executeOn(
       settings.storage ?? storage,
       { ...input, context },
