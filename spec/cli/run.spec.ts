@@ -49,12 +49,17 @@ describe('input', () => {
 
   it.each([
     ['a file with a BOM and CRLF', ['--input-file', 'utf8.json'], ''],
-    ['a file in UTF-16', ['--input-file', 'utf16.json'], ''],
     ['stdin', [], saved],
   ])('comes from %s', async (_, args, stdin) => {
-    const folder = flows({ 'utf8.json': saved, 'utf16.json': Buffer.from(saved, 'utf16le') });
+    const folder = flows({ 'utf8.json': saved });
     const result = await call(folder, run('order', ...args), stdin);
     expect(result).toMatchObject({ code: 0, stdout: '{"item":"thé","count":2}\n' });
+  });
+
+  it('is refused if it is not UTF-8', async () => {
+    const folder = flows({ 'utf16.json': Buffer.from(saved, 'utf16le') });
+    const result = await call(folder, run('order', '--input-file', 'utf16.json'));
+    expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('is not UTF-8') });
   });
 
   it('is refused with each failing field, for people and for scripts', async () => {

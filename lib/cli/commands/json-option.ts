@@ -35,10 +35,8 @@ async function readText(name: Name, path: string): Promise<string> {
   const bytes = await (path === '-' ? buffer(process.stdin) : readFile(path)).catch((error) => {
     throw usageError(`The ${name} cannot be read: ${reasonOf(error)}.`);
   });
-  // Windows PowerShell saves UTF-16. The decoder drops the byte order mark of either encoding.
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
     throw refused(name, 'is not UTF-8. Save it in that encoding.');
   }
