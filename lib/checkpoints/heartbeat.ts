@@ -5,7 +5,7 @@ const HEARTBEAT_MS = 2000;
 /** Bounds how long one call locks rows, or keeps the event loop. */
 const RUNS_PER_CALL = 250;
 
-export interface HeldRun {
+export interface LeasedRun {
   readonly runId: string;
   onLost?(): void;
   onMail?(mail: RunMail): void;
@@ -13,10 +13,10 @@ export interface HeldRun {
 
 /** Renews all the leases of one holder, with one timer and few calls however many there are. */
 export class Heartbeat {
-  private readonly held = new Map<string, HeldRun>();
+  private readonly held = new Map<string, LeasedRun>();
   /** In order of waiting, so that a slow store leaves none out. */
-  private readonly due = new Set<HeldRun>();
-  private readonly renewing = new Set<HeldRun>();
+  private readonly due = new Set<LeasedRun>();
+  private readonly renewing = new Set<LeasedRun>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -26,7 +26,7 @@ export class Heartbeat {
   ) {}
 
   /** Takes the place of an earlier entry for the same run. */
-  hold(run: HeldRun): void {
+  hold(run: LeasedRun): void {
     this.held.set(run.runId, run);
     this.timer ??= setInterval(() => void this.beat(), HEARTBEAT_MS).unref();
   }
@@ -50,8 +50,8 @@ export class Heartbeat {
     }
   }
 
-  private takeDue(): Map<string, HeldRun> {
-    const runs = new Map<string, HeldRun>();
+  private takeDue(): Map<string, LeasedRun> {
+    const runs = new Map<string, LeasedRun>();
     for (const run of this.due) {
       this.due.delete(run);
       if (this.held.get(run.runId) !== run) continue;
@@ -61,7 +61,7 @@ export class Heartbeat {
     return runs;
   }
 
-  private async renew(runs: ReadonlyMap<string, HeldRun>): Promise<void> {
+  private async renew(runs: ReadonlyMap<string, LeasedRun>): Promise<void> {
     const { lost, mail } = await this.storage.renew(this.workflow, [...runs.keys()], this.lease);
     // A run that was given up meanwhile, and perhaps taken again, must not hear old news.
     const stillHeld = (id: string) =>

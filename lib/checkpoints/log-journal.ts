@@ -27,7 +27,7 @@ export interface LogPosition {
 }
 
 /** What all the journals of one workflow share in this process. */
-export interface Tenancy {
+export interface JournalSettings {
   /** One holder for all runs, so that a lease which could not be released blocks only others. */
   readonly lease: Lease;
   readonly heartbeat: Heartbeat;
@@ -61,7 +61,7 @@ export class LogJournal implements Journal {
 
   constructor(
     private readonly log: RunLog,
-    private readonly tenancy: Tenancy,
+    private readonly settings: JournalSettings,
     from: LogPosition,
   ) {
     this.measureAt = from.measureAt ?? LEAST_BYTES_PER_SNAPSHOT;
@@ -102,17 +102,17 @@ export class LogJournal implements Journal {
         // The run reports a damaged entry when it reads its inbox itself.
       }
     };
-    this.tenancy.heartbeat.hold({ runId: this.log.key.runId, onLost, onMail });
+    this.settings.heartbeat.hold({ runId: this.log.key.runId, onLost, onMail });
   }
 
   async close(): Promise<void> {
-    this.tenancy.heartbeat.drop(this.log.key.runId);
+    this.settings.heartbeat.drop(this.log.key.runId);
     // The run of that id is somebody else's, or was never made.
     if (this.savedSeq === 0) return;
     this.keepIfResting();
     await this.prune();
     await this.log
-      .use((storage, key) => storage.release(key, this.tenancy.lease.holder))
+      .use((storage, key) => storage.release(key, this.settings.lease.holder))
       .catch(() => {});
   }
 
@@ -129,7 +129,7 @@ export class LogJournal implements Journal {
       measureAt,
       lastText,
     };
-    this.tenancy.recent.keep(this.log.key.runId, resting);
+    this.settings.recent.keep(this.log.key.runId, resting);
   }
 
   private enqueue(): Promise<void> {
@@ -205,11 +205,11 @@ export class LogJournal implements Journal {
       const { stored, mark, index } = record;
       const accepted = await this.log.use((storage, key) =>
         index === 0
-          ? storage.create(key, stored, mark, this.tenancy.lease)
-          : storage.append(key, stored, mark, this.tenancy.lease.holder),
+          ? storage.create(key, stored, mark, this.settings.lease)
+          : storage.append(key, stored, mark, this.settings.lease.holder),
       );
       if (!accepted) throw (index === 0 ? runExists : runTaken)(this.log.key.runId);
-      if (index === 0) this.tenancy.heartbeat.hold({ runId: this.log.key.runId });
+      if (index === 0) this.settings.heartbeat.hold({ runId: this.log.key.runId });
       this.savedSeq = record.facts.at(-1)?.seq ?? this.savedSeq;
       this.lastText = stored.text;
       this.onSaved(record);
@@ -220,9 +220,9 @@ export class LogJournal implements Journal {
 
   /** Frees what the kept checkpoints do not need. If that fails, the next snapshot tries again. */
   private async prune(): Promise<void> {
-    if (this.tenancy.keepLast === undefined) return;
+    if (this.settings.keepLast === undefined) return;
     try {
-      const base = await this.log.lastSnapshot(await this.log.oldestOfLast(this.tenancy.keepLast));
+      const base = await this.log.lastSnapshot(await this.log.oldestOfLast(this.settings.keepLast));
       if (base?.index) await this.log.use((storage, key) => storage.truncate(key, base.index));
     } catch {
       return;

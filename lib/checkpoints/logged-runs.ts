@@ -7,7 +7,7 @@ import { hasCode } from '../errors/superstep-error';
 import { ChatTable } from '../messages/chat/chat-table';
 import { seal, withField } from './envelope';
 import { Heartbeat } from './heartbeat';
-import { LogJournal, type Tenancy } from './log-journal';
+import { LogJournal, type JournalSettings } from './log-journal';
 import { LogReader } from './log-reader';
 import { RecentRuns } from './recent-runs';
 import { guarded, RunLog } from './run-log';
@@ -20,7 +20,7 @@ const LEASE_MS = 10_000;
 export class LoggedRuns implements RunStore {
   readonly durable = true;
   readonly keepLast: number | undefined;
-  private readonly tenancy: Tenancy;
+  private readonly settings: JournalSettings;
 
   constructor(
     private readonly storage: CheckpointStorage,
@@ -30,7 +30,7 @@ export class LoggedRuns implements RunStore {
     this.keepLast = keepLast === Infinity ? undefined : keepLast;
     const lease = { holder: randomUUID(), ttlMs: LEASE_MS };
     const heartbeat = new Heartbeat(storage, workflow, lease);
-    this.tenancy = { lease, heartbeat, recent: new RecentRuns(), keepLast: this.keepLast };
+    this.settings = { lease, heartbeat, recent: new RecentRuns(), keepLast: this.keepLast };
   }
 
   logOf(runId: string): RunLog {
@@ -46,18 +46,18 @@ export class LoggedRuns implements RunStore {
       bytesSinceSnapshot: 0,
       chat: new ChatTable(),
     };
-    return new LogJournal(this.logOf(runId), this.tenancy, start);
+    return new LogJournal(this.logOf(runId), this.settings, start);
   }
 
   async acquire(runId: string, force: boolean): Promise<Journal | undefined> {
     const log = this.logOf(runId);
     if (!(await this.lock(log, force))) return undefined;
-    const { lease, heartbeat, recent } = this.tenancy;
+    const { lease, heartbeat, recent } = this.settings;
     // From now on, since on a busy store even the load can outlast a lease.
     heartbeat.hold({ runId });
     try {
       const from = (await recent.take(log)) ?? (await load(log)).reader;
-      return new LogJournal(log, this.tenancy, from);
+      return new LogJournal(log, this.settings, from);
     } catch (error) {
       heartbeat.drop(runId);
       await log.use((storage, key) => storage.release(key, lease.holder)).catch(() => {});
@@ -103,7 +103,7 @@ export class LoggedRuns implements RunStore {
   }
 
   private async lock(log: RunLog, force: boolean): Promise<boolean> {
-    if (await log.use((storage, key) => storage.acquire(key, this.tenancy.lease, force)))
+    if (await log.use((storage, key) => storage.acquire(key, this.settings.lease, force)))
       return true;
     await log.head();
     return false;

@@ -6,8 +6,8 @@ import { setImmediate } from 'node:timers/promises';
 import { invalidOption } from '../../errors/options';
 import { hasCode } from '../../errors/superstep-error';
 import type { RecordRange, RunKey, StoredRecord } from '../storage';
-import { isHeld, type Ledger, type Operation } from './ledger';
-import { LedgerStorage } from './ledger-storage';
+import { isHeld, type RunHeader, type Operation } from './run-header';
+import { HeaderStorage } from './header-storage';
 import { RunDirectory } from './run-directory';
 import { unlessMissing } from './segment';
 
@@ -15,7 +15,7 @@ import { unlessMissing } from './segment';
 const IDLE_RUNS_REMEMBERED = 32;
 
 /** Keeps runs under a directory on a local disk. Any number of processes may share it. */
-export class FileCheckpointStorage extends LedgerStorage {
+export class FileCheckpointStorage extends HeaderStorage {
   private readonly root: string;
   private readonly directories = new Map<string, RunDirectory>();
 
@@ -52,27 +52,27 @@ export class FileCheckpointStorage extends LedgerStorage {
   }
 
   /** @internal */
-  protected ledgerOf(run: RunKey): Ledger | undefined {
-    return this.directoryOf(run).ledger();
+  protected headerOf(run: RunKey): RunHeader | undefined {
+    return this.directoryOf(run).header();
   }
 
   /** @internal */
-  protected async ledgersOf(workflow: string): Promise<Ledger[]> {
+  protected async headersOf(workflow: string): Promise<RunHeader[]> {
     const folder = join(this.root, folderName(workflow));
-    const ledgers: Ledger[] = [];
+    const headers: RunHeader[] = [];
     for (const name of unlessMissing(() => readdirSync(folder)) ?? []) {
       if (!/^[\w-]*-[0-9a-f]{24}$/.test(name)) continue;
       const directory = new RunDirectory(join(folder, name));
       try {
-        directory.ledger();
+        directory.header();
       } catch (error) {
         // One damaged run must not hide the others. Opening it reports the damage.
         if (!hasCode(error, 'CHECKPOINT_CORRUPT')) throw error;
       }
-      if (directory.lastKnown) ledgers.push(directory.lastKnown);
+      if (directory.lastKnown) headers.push(directory.lastKnown);
       await setImmediate();
     }
-    return ledgers;
+    return headers;
   }
 
   private pathOf({ workflow, runId }: RunKey): string {

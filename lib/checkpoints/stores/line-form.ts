@@ -1,13 +1,14 @@
 import { RUN_STATUSES } from '../../executors/run-status';
 import { among, count, flag, listOf, number, object, optional, tagged, text } from '../forms';
 import type { Lease, RunMark } from '../storage';
-import type { Ledger, Operation } from './ledger';
+import type { RunHeader, Operation } from './run-header';
 
 export type Line =
   | Operation
   /** Ends the segment. Later lines do not count, and the run goes on in the next one. */
   | { op: 'seal'; holder: string }
-  | { op: 'begin'; ledger: Ledger };
+  /** Opens a segment. `ledger` is the stored name of the header that it starts from. */
+  | { op: 'begin'; ledger: RunHeader };
 
 const record = object({ index: count, checkpoint: flag, snapshot: flag });
 const lease = object<Lease>({ holder: text, ttlMs: number });
@@ -19,7 +20,7 @@ const mark = object<RunMark>({
   at: number,
 });
 
-const ledger = object<Ledger>({
+const header = object<RunHeader>({
   runId: text,
   createdAt: number,
   length: count,
@@ -38,7 +39,7 @@ const line = tagged<Line, 'op'>('op', {
   renew: { lease, now: number },
   release: { holder: text },
   seal: { holder: text },
-  begin: { ledger },
+  begin: { ledger: header },
 });
 
 export function isLine(value: unknown): value is Line & { id?: unknown } {

@@ -1,16 +1,16 @@
 import { entryOf } from '../../engine/flow';
 import type { RecordRange, RunKey, StoredRecord } from '../storage';
-import { after, type Ledger, type Operation } from './ledger';
-import { LedgerStorage } from './ledger-storage';
+import { after, type RunHeader, type Operation } from './run-header';
+import { HeaderStorage } from './header-storage';
 import { rangeOf } from './paging';
 
 interface StoredRun {
-  ledger: Ledger;
+  header: RunHeader;
   records: StoredRecord[];
 }
 
 /** Keeps runs in this process, as the same text that the durable stores keep. */
-export class InMemoryCheckpointStorage extends LedgerStorage {
+export class InMemoryCheckpointStorage extends HeaderStorage {
   private readonly workflows = new Map<string, Map<string, StoredRun>>();
 
   async read(run: RunKey, range: RecordRange): Promise<StoredRecord[]> {
@@ -29,10 +29,10 @@ export class InMemoryCheckpointStorage extends LedgerStorage {
   /** @internal */
   protected async propose(run: RunKey, operation: Operation, text = ''): Promise<boolean> {
     const runs = entryOf(this.workflows, run.workflow, () => new Map<string, StoredRun>());
-    const ledger = after(runs.get(run.runId)?.ledger, operation);
-    if (!ledger) return false;
-    const stored = entryOf(runs, run.runId, () => ({ ledger, records: [] }));
-    stored.ledger = ledger;
+    const header = after(runs.get(run.runId)?.header, operation);
+    if (!header) return false;
+    const stored = entryOf(runs, run.runId, () => ({ header, records: [] }));
+    stored.header = header;
     if ('record' in operation) {
       const { index, checkpoint, snapshot } = operation.record;
       stored.records.push({ index, checkpoint, snapshot, text });
@@ -41,13 +41,13 @@ export class InMemoryCheckpointStorage extends LedgerStorage {
   }
 
   /** @internal */
-  protected ledgerOf(run: RunKey): Ledger | undefined {
-    return this.find(run)?.ledger;
+  protected headerOf(run: RunKey): RunHeader | undefined {
+    return this.find(run)?.header;
   }
 
   /** @internal */
-  protected async ledgersOf(workflow: string): Promise<Ledger[]> {
-    return Array.from(this.workflows.get(workflow)?.values() ?? [], ({ ledger }) => ledger);
+  protected async headersOf(workflow: string): Promise<RunHeader[]> {
+    return Array.from(this.workflows.get(workflow)?.values() ?? [], ({ header }) => header);
   }
 
   private find({ workflow, runId }: RunKey): StoredRun | undefined {

@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { corrupt } from '../envelope';
 import type { RecordRange, StoredRecord } from '../storage';
-import { after, type Ledger, type Operation } from './ledger';
+import { after, type RunHeader, type Operation } from './run-header';
 import { rangeOf } from './paging';
 import { Segment, unlessMissing } from './segment';
 
@@ -17,12 +17,12 @@ export class RunDirectory {
   constructor(readonly path: string) {}
 
   /** As of the last look at the files. It is there even if a damaged line ended that look. */
-  get lastKnown(): Ledger | undefined {
-    return this.newest?.ledger;
+  get lastKnown(): RunHeader | undefined {
+    return this.newest?.header;
   }
 
-  ledger(): Ledger | undefined {
-    return this.current().ledger;
+  header(): RunHeader | undefined {
+    return this.current().header;
   }
 
   async propose(operation: Operation, text?: string): Promise<boolean> {
@@ -64,11 +64,11 @@ export class RunDirectory {
   private write(operation: Operation, text?: string): Segment | undefined {
     for (;;) {
       const segment = this.current();
-      const { ledger } = segment;
-      if (!after(ledger, operation)) return undefined;
+      const { header } = segment;
+      if (!after(header, operation)) return undefined;
       if (segment.sealed) {
         // Whoever comes first opens the next segment, since its sealer may have died.
-        new Segment(this.segmentPath(ledger!.length)).propose({ op: 'begin', ledger: ledger! });
+        new Segment(this.segmentPath(header!.length)).propose({ op: 'begin', ledger: header! });
       } else if (operation.op === 'append' && operation.record.snapshot && segment.records[0]) {
         segment.propose({ op: 'seal', holder: operation.holder });
       } else if (segment.propose(operation, text)) {
@@ -80,15 +80,15 @@ export class RunDirectory {
   }
 
   private current(): Segment {
-    if (this.newest?.ledger && this.newest.refresh() && !this.newest.sealed) return this.newest;
+    if (this.newest?.header && this.newest.refresh() && !this.newest.sealed) return this.newest;
     const [last = 0, previous] = this.starts().reverse();
     this.newest = new Segment(this.segmentPath(last));
     if (!this.newest.refresh() && last > 0) return this.current();
-    if (this.newest.ledger || last === 0) return this.newest;
+    if (this.newest.header || last === 0) return this.newest;
     // The newest file is still empty, so the one before it must have been sealed.
     const sealed = scanned(this.segmentPath(previous ?? 0));
     if (sealed.sealed) return (this.newest = sealed);
-    if (this.newest.refresh() && !this.newest.ledger) throw corrupt(this.newest.path, 'is empty');
+    if (this.newest.refresh() && !this.newest.header) throw corrupt(this.newest.path, 'is empty');
     return this.current();
   }
 

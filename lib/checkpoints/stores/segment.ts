@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { corrupt } from '../envelope';
 import type { StoredRecord } from '../storage';
-import { after, type Ledger } from './ledger';
+import { after, type RunHeader } from './run-header';
 import { isLine, type Line } from './line-form';
 
 /*
@@ -25,7 +25,7 @@ export interface RecordPlace extends Omit<StoredRecord, 'text'> {
 
 /** One file of a run's log, and what its lines add up to so far. */
 export class Segment {
-  ledger: Ledger | undefined;
+  header: RunHeader | undefined;
   sealed = false;
   readonly records: RecordPlace[] = [];
   private scanned = 0;
@@ -99,25 +99,25 @@ export class Segment {
   private apply(line: Line, start: number, end: number): boolean {
     if (this.sealed) return false;
     if (!this.couldFollow(line)) throw this.damaged(start, 'does not follow from those before it');
-    if (line.op === 'seal') return (this.sealed = this.ledger?.holder === line.holder);
-    const next = line.op === 'begin' ? !this.ledger && line.ledger : after(this.ledger, line);
+    if (line.op === 'seal') return (this.sealed = this.header?.holder === line.holder);
+    const next = line.op === 'begin' ? !this.header && line.ledger : after(this.header, line);
     if (!next) return false;
-    this.ledger = next;
+    this.header = next;
     if ('record' in line) this.records.push({ ...line.record, start, end });
     return true;
   }
 
   /** A line that lost a race is behind the file. One that is ahead of it shows that others are gone. */
   private couldFollow(line: Line): boolean {
-    const { ledger } = this;
-    if (!ledger) {
+    const { header } = this;
+    if (!header) {
       const first = parseInt(basename(this.path), 10);
       if (line.op === 'begin') return line.ledger.length === first;
       return line.op === 'create' && line.record.index === 0 && first === 0;
     }
     if (line.op === 'seal') return this.records.length > 0;
-    if (line.op !== 'append' || line.holder !== ledger.holder) return true;
-    return line.record.index <= ledger.length;
+    if (line.op !== 'append' || line.holder !== header.holder) return true;
+    return line.record.index <= header.length;
   }
 
   private damaged(offset: number, problem = 'does not match its checksum'): Error {

@@ -1,7 +1,7 @@
 import type { Pool } from 'pg';
+import { Semaphore } from '../../engine/semaphore';
 import { ignore, loadPg } from '../pg';
 import type { PostgresClient, PostgresPool } from './pool';
-import { Turns } from './turns';
 
 /** How a lost race shows where transactions are stricter than READ COMMITTED by default. */
 const SERIALIZATION_FAILURE = '40001';
@@ -18,7 +18,8 @@ const guardedPools = new WeakSet<PostgresPool>();
 export class Database {
   private readonly pool: PostgresPool;
   private readonly ownPool: Pool | undefined;
-  private readonly turns: Turns;
+  /** Queries wait here for a connection, where they need no timer and use none of their time limit. */
+  private readonly turns: Semaphore;
   /** How many queries have been answered. */
   private answers = 0;
 
@@ -30,17 +31,11 @@ export class Database {
       typeof poolOrUrl === 'string' ? (this.ownPool = poolFor(poolOrUrl, timeoutMs)) : poolOrUrl;
     if (!guardedPools.has(this.pool)) this.pool.on('error', ignore);
     guardedPools.add(this.pool);
-    this.turns = new Turns(this.pool.options?.max ?? DEFAULT_POOL_SIZE);
+    this.turns = new Semaphore(this.pool.options?.max ?? DEFAULT_POOL_SIZE);
   }
 
-  async queryInTurn<Row>(text: string, values: unknown[]): Promise<Row[]> {
-    const turn = this.turns.take();
-    if (turn) await turn;
-    try {
-      return await this.query(text, values);
-    } finally {
-      this.turns.end();
-    }
+  queryInTurn<Row>(text: string, values: unknown[]): Promise<Row[]> {
+    return this.turns.pass(() => this.query(text, values));
   }
 
   /** Goes ahead of those that wait for their turn. */

@@ -5,11 +5,11 @@ import {
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
+import { Semaphore } from '../../../engine/semaphore';
 import { SuperstepError } from '../../../errors/superstep-error';
 import { bytesOf, LARGEST_CHEAP_RESULT } from './payloads';
 import type { Activities, Job, NodeRules } from './protocol';
 import type { RunBook } from './run-book';
-import { Turnstile } from './turnstile';
 
 /* Temporal allows 2,000 pending activities, 4 MB in one message, and a history of 51,200 events or 50 MB. */
 export const MOST_PENDING = 250;
@@ -42,8 +42,8 @@ export function isHistoryFull(): boolean {
 
 /** Decides when an activity may start, so that neither a message nor the history outgrows its limit. */
 export class Traffic {
-  private readonly remote = new Turnstile(MOST_PENDING, MOST_PENDING_BYTES);
-  private readonly nearby = new Turnstile(MOST_PENDING, MOST_LOCAL_BYTES);
+  private readonly remote = new Semaphore(MOST_PENDING, MOST_PENDING_BYTES);
+  private readonly nearby = new Semaphore(MOST_PENDING, MOST_LOCAL_BYTES);
   private localBytes = 0;
   private pause: Promise<void> | undefined;
   /** Set in a superstep whose open work is too large to hand on. */
@@ -73,7 +73,7 @@ export class Traffic {
       check(bytes);
       return activitiesOf(rules).deliver(job);
     };
-    return rules.cheap ? this.counted(LARGEST_CHEAP_RESULT, start) : this.remote.pass(weigh, start);
+    return rules.cheap ? this.counted(LARGEST_CHEAP_RESULT, start) : this.remote.pass(start, weigh);
   }
 
   /** Calls one of our own local activities. Its result is at most a few times the size of `values`. */
@@ -98,13 +98,13 @@ export class Traffic {
 
   private counted<T>(weight: number, call: () => Promise<T>): Promise<T> {
     return this.nearby.pass(
-      () => weight,
       async () => {
         if (this.pause) await this.pause;
         const result = await call();
         await this.add(bytesOf(result) + MARKER_BYTES);
         return result;
       },
+      () => weight,
     );
   }
 }

@@ -1,7 +1,7 @@
 import type { Lease, RunHead, RunMark, RunSummary, StoredRecord } from '../storage';
 
 /** All that a store knows about one run apart from its records. Plain JSON. */
-export interface Ledger {
+export interface RunHeader {
   readonly runId: string;
   readonly createdAt: number;
   readonly length: number;
@@ -23,36 +23,36 @@ export type Operation =
   | { op: 'renew'; lease: Lease; now: number }
   | { op: 'release'; holder: string };
 
-/** The ledger after an operation, or nothing if the operation lost its race. */
-export function after(ledger: Ledger | undefined, operation: Operation): Ledger | undefined {
+/** The header after an operation, or nothing if the operation lost its race. */
+export function after(header: RunHeader | undefined, operation: Operation): RunHeader | undefined {
   if (operation.op === 'create') {
-    if (ledger) return undefined;
+    if (header) return undefined;
     const { runId, mark } = operation;
     return { runId, createdAt: mark.at, length: 1, mark, posted: 0, inbox: [], ...held(operation) };
   }
-  if (!ledger) return undefined;
+  if (!header) return undefined;
   switch (operation.op) {
     case 'append': {
       const { holder, record, mark } = operation;
-      if (holder !== ledger.holder || record.index !== ledger.length) return undefined;
-      const read = ledger.inbox.length - (ledger.posted - mark.inboxRead);
-      const inbox = read > 0 ? ledger.inbox.slice(read) : ledger.inbox;
-      const { runId, createdAt, length, expires, posted } = ledger;
+      if (holder !== header.holder || record.index !== header.length) return undefined;
+      const read = header.inbox.length - (header.posted - mark.inboxRead);
+      const inbox = read > 0 ? header.inbox.slice(read) : header.inbox;
+      const { runId, createdAt, length, expires, posted } = header;
       return { runId, createdAt, length: length + 1, mark, holder, expires, posted, inbox };
     }
     case 'post':
-      if (operation.position !== ledger.posted + 1) return undefined;
-      return { ...ledger, posted: operation.position, inbox: [...ledger.inbox, operation.entry] };
+      if (operation.position !== header.posted + 1) return undefined;
+      return { ...header, posted: operation.position, inbox: [...header.inbox, operation.entry] };
     case 'acquire': {
-      const blocked = isHeld(ledger, operation.now) && ledger.holder !== operation.lease.holder;
-      return blocked && !operation.force ? undefined : { ...ledger, ...held(operation) };
+      const blocked = isHeld(header, operation.now) && header.holder !== operation.lease.holder;
+      return blocked && !operation.force ? undefined : { ...header, ...held(operation) };
     }
     case 'renew':
-      return ledger.holder === operation.lease.holder
-        ? { ...ledger, ...held(operation) }
+      return header.holder === operation.lease.holder
+        ? { ...header, ...held(operation) }
         : undefined;
     case 'release':
-      return ledger.holder === operation.holder ? { ...ledger, holder: undefined } : undefined;
+      return header.holder === operation.holder ? { ...header, holder: undefined } : undefined;
   }
 }
 
@@ -60,19 +60,19 @@ function held({ lease, now }: { lease: Lease; now: number }) {
   return { holder: lease.holder, expires: now + lease.ttlMs };
 }
 
-export function isHeld({ holder, expires }: Ledger, now: number): boolean {
+export function isHeld({ holder, expires }: RunHeader, now: number): boolean {
   return holder !== undefined && expires > now;
 }
 
-export function isAbandoned(ledger: Ledger, now: number): boolean {
-  return !isHeld(ledger, now) && (ledger.mark.due || ledger.inbox.length > 0);
+export function isAbandoned(header: RunHeader, now: number): boolean {
+  return !isHeld(header, now) && (header.mark.due || header.inbox.length > 0);
 }
 
-export function headOf({ length, posted, inbox }: Ledger): RunHead {
+export function headOf({ length, posted, inbox }: RunHeader): RunHead {
   return { length, posted, inbox };
 }
 
-export function summaryOf({ runId, mark, createdAt }: Ledger): RunSummary {
+export function summaryOf({ runId, mark, createdAt }: RunHeader): RunSummary {
   const { status, hasPendingRequests, at: updatedAt } = mark;
   return { runId, status, hasPendingRequests, createdAt, updatedAt };
 }

@@ -13,19 +13,19 @@ import type {
   RunSummary,
   StoredRecord,
 } from '../storage';
-import { headOf, isAbandoned, summaryOf, type Ledger, type Operation } from './ledger';
+import { headOf, isAbandoned, summaryOf, type RunHeader, type Operation } from './run-header';
 import { pageOf } from './paging';
 
 const RENEWALS_PER_TURN = 50;
 
-/** A store whose races are decided by the rules of the ledger rather than by a database. */
-export abstract class LedgerStorage implements CheckpointStorage {
+/** A store whose races are decided by the rules of the header rather than by a database. */
+export abstract class HeaderStorage implements CheckpointStorage {
   /** @internal Applies the operation if it wins. `text` is that of the record that it writes. */
   protected abstract propose(run: RunKey, operation: Operation, text?: string): Promise<boolean>;
   /** @internal */
-  protected abstract ledgerOf(run: RunKey): Ledger | undefined;
+  protected abstract headerOf(run: RunKey): RunHeader | undefined;
   /** @internal */
-  protected abstract ledgersOf(workflow: string): Promise<Ledger[]>;
+  protected abstract headersOf(workflow: string): Promise<RunHeader[]>;
   abstract read(run: RunKey, range: RecordRange): Promise<StoredRecord[]>;
   abstract truncate(run: RunKey, before: number): Promise<void>;
   abstract delete(run: RunKey): Promise<void>;
@@ -57,10 +57,10 @@ export abstract class LedgerStorage implements CheckpointStorage {
       const run = { workflow, runId };
       try {
         const isKept = await this.propose(run, { op: 'renew', lease, now: Date.now() });
-        const ledger = isKept && this.ledgerOf(run);
-        if (!ledger) lost.push(runId);
-        else if (ledger.inbox.length > 0)
-          mail.push({ runId, posted: ledger.posted, inbox: ledger.inbox });
+        const header = isKept && this.headerOf(run);
+        if (!header) lost.push(runId);
+        else if (header.inbox.length > 0)
+          mail.push({ runId, posted: header.posted, inbox: header.inbox });
       } catch (error) {
         // One damaged run must not cost the others their leases. Its next save reports the damage.
         if (!hasCode(error, 'CHECKPOINT_CORRUPT')) throw error;
@@ -74,14 +74,14 @@ export abstract class LedgerStorage implements CheckpointStorage {
   }
 
   async head(run: RunKey): Promise<RunHead | undefined> {
-    const ledger = this.ledgerOf(run);
-    return ledger && headOf(ledger);
+    const header = this.headerOf(run);
+    return header && headOf(header);
   }
 
   async list(workflow: string, query: RunQuery): Promise<RunSummary[]> {
-    const ledgers = await this.ledgersOf(workflow);
+    const headers = await this.headersOf(workflow);
     const now = Date.now();
-    const matches = ledgers.filter((ledger) => !query.abandoned || isAbandoned(ledger, now));
+    const matches = headers.filter((header) => !query.abandoned || isAbandoned(header, now));
     return pageOf(matches.map(summaryOf), query);
   }
 }
