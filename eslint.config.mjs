@@ -9,6 +9,7 @@ const layers = [
   ['executors'],
   ['graph'],
   ['engine'],
+  ['time'],
   ['checkpoints'],
   ['runtime'],
   ['agents'],

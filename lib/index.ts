@@ -25,7 +25,7 @@ export {
 } from './messages/chat/chat-message';
 export { Conversation } from './messages/chat/conversation';
 export { toJsonSchema, type JsonSchema } from './messages/json-schema';
-export { Message } from './messages/message-decorator';
+export { Message, type MessageOptions } from './messages/message-decorator';
 export type { StandardSchema } from './messages/standard-schema';
 export { union, type TypeOf, type TypeToken, type UnionToken } from './messages/type-token';
 
@@ -53,6 +53,8 @@ export type { Condition, MapOutcome, Selector } from './graph/edges';
 
 export type { CheckpointKind } from './engine/change';
 
+export type { Clock } from './time/time';
+
 export type {
   CheckpointStorage,
   Lease,
@@ -70,16 +72,13 @@ export { FileCheckpointStorage } from './checkpoints/stores/file-storage';
 export { InMemoryCheckpointStorage } from './checkpoints/stores/memory-storage';
 
 export type { CallOptions } from './runtime/calls/caller';
-export type {
-  Checkpoint,
-  Checkpoints,
-  CheckpointSummary,
-  PageOptions,
-} from './runtime/runs/checkpoints';
+export type { Checkpoint, CheckpointSummary } from './runtime/runs/checkpoint-views';
+export type { Checkpoints, PageOptions } from './runtime/runs/checkpoints';
 export type { EventStream } from './runtime/events/event-stream';
 export {
   ofType,
   type CommittedEvent,
+  type ErrorInfo,
   type LiveEvent,
   type Problem,
   type WorkflowEvent,
@@ -87,7 +86,7 @@ export {
 export type { Recovery } from './runtime/runs/recover';
 export type { ReplayFrom, Responses, ResumeFrom } from './runtime/calls/resume-from';
 export type { RunDescription, RunResult } from './runtime/calls/run-result';
-export type { RunListOptions, Runs } from './runtime/runs/runs';
+export type { RunListOptions, Runs, WatchOptions } from './runtime/runs/runs';
 export type { DeliverySummary, PendingRequest } from './runtime/views';
 
 export { AgentExecutor } from './agents/agent-executor';

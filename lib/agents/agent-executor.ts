@@ -5,12 +5,12 @@ import { Executor } from '../executors/executor';
 import { WorkflowContext } from '../executors/workflow-context';
 import { AgentResponse } from '../messages/chat/agent-response';
 import { classesIn } from '../messages/message-type';
+import { NodeContext } from '../runtime/deliveries/node-context';
 import { AgentInput, conversationOf } from './agent-input';
 import { setUp, type AgentOptions, type AgentSetup } from './agent-options';
 import { Approval, ToolApprovalRequest } from './approval';
 import { isChatAgent, type ChatAgent } from './chat-agent';
 import { Turn } from './turn';
-import { TurnContext } from './turn-context';
 
 const RESPONDS = { sends: AgentResponse, yields: AgentResponse };
 
@@ -32,7 +32,7 @@ export class AgentExecutor extends Executor {
   /** @internal */
   @Handler({ input: AgentInput, ...RESPONDS })
   chat(input: AgentInput, ctx: WorkflowContext<AgentResponse, AgentResponse>): Promise<void> {
-    return Turn.begin(this.#setup, new TurnContext(ctx), conversationOf(input, ctx)).run();
+    return Turn.begin(this.#setup, new NodeContext(ctx), conversationOf(input, ctx)).run();
   }
 
   /** @internal Answers that one turn gets together arrive in one delivery, so it reads them all. */
@@ -42,7 +42,11 @@ export class AgentExecutor extends Executor {
     _answer: Approval,
     ctx: WorkflowContext<AgentResponse, AgentResponse>,
   ): Promise<void> {
-    const node = new TurnContext(ctx);
-    return Turn.resume(this.#setup, node).run(node.approvals);
+    const node = new NodeContext(ctx);
+    const decisions = node.answers.map(({ request, response, isReplayed }) => {
+      const decision = { approval: response as Approval, isReplayed };
+      return [(request as ToolApprovalRequest).toolCallId, decision] as const;
+    });
+    return Turn.resume(this.#setup, node).run(new Map(decisions));
   }
 }

@@ -5,7 +5,7 @@ import { ChatMessage, type ChatMessageFields } from '../messages/chat/chat-messa
 import { Conversation, isChat, type Chat } from '../messages/chat/conversation';
 import { plainMessage } from '../messages/chat/plain-message';
 import { union, UnionToken } from '../messages/type-token';
-import { HandlerContext } from '../runtime/deliveries/handler-context';
+import { NodeContext } from '../runtime/deliveries/node-context';
 
 type Item = string | ChatMessageFields | Conversation | AgentResponse;
 
@@ -25,10 +25,10 @@ export const AgentInput = new UnionToken(
  * same one in every node that got it, so branches that meet again do not repeat it.
  */
 export function conversationOf(input: AgentInput, ctx: WorkflowContext): Conversation {
-  const { origin, scope } = HandlerContext.attemptOf(ctx).task;
+  const { origin } = new NodeContext(ctx);
   return toConversation(input, (position) =>
     createHash('sha256')
-      .update(JSON.stringify([scope.session.identity, origin, position]))
+      .update(JSON.stringify([...origin, position]))
       .digest('hex')
       .slice(0, 16),
   );

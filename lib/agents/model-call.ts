@@ -1,11 +1,13 @@
 import { kindOf, quote, reasonOf } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
+import type { StepContext } from '../executors/workflow-context';
 import { totalUsage, type ModelCallRecord, type Usage } from '../messages/chat/calls';
 import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
 import type { MaybeAsync } from '../messages/maybe-async';
+import type { NodeContext } from '../runtime/deliveries/node-context';
 import type { AgentSetup } from './agent-options';
 import type { ChatAgent, ModelReply, ModelRequest } from './chat-agent';
-import type { TurnContext } from './turn-context';
+import { messageIdOf } from './message-ids';
 
 type Speaker = Pick<AgentSetup, 'agent' | 'tools' | 'output'>;
 
@@ -14,43 +16,51 @@ interface Asking {
   /** Not called for a reply that is saved. */
   messages(): MaybeAsync<readonly ChatMessage[]>;
   count?(usage: Usage): void;
+  /** Hears a whole reply just before it is saved. */
+  onReply?(message: ChatMessage): void;
 }
 
-/** A saved reply that was cut off has failed an attempt already, so the model is asked again. */
-export async function wholeReply(speaker: Speaker, node: TurnContext, asking: Asking) {
+/** A reply that was cut off fails one attempt. The next finds it spent, and asks the model again. */
+export async function wholeReply(speaker: Speaker, node: NodeContext, asking: Asking) {
   for (;;) {
     const step = asking.nextStep();
-    const wasSaved = node.isSaved(step);
-    const call = await callModel(speaker, node, step, wasSaved ? [] : await asking.messages());
+    const saved = node.savedStep(step);
+    const call = await callModel(speaker, node, step, saved ? [] : await asking.messages(), asking);
     asking.count?.(call.usage);
-    if (call.finishReason === 'stop') return { message: call.message, wasSaved };
-    if (!wasSaved) throw cutOff(speaker.agent, call);
+    if (call.finishReason === 'stop') return { message: call.message, isSpent: saved === 'spent' };
+    if (saved !== 'spent') throw cutOff(speaker.agent, call);
   }
 }
 
 /** Calls the model as the step `name`. A broken stream is never saved. */
 function callModel(
   { agent, tools, output }: Speaker,
-  node: TurnContext,
+  node: NodeContext,
   name: string,
   messages: readonly ChatMessage[],
+  asking: Asking,
 ): Promise<ModelCallRecord> {
   const { name: authorName, modelInfo } = agent;
   const subject = { kind: 'model', agentName: authorName, modelInfo, messages } as const;
-  return node.step(name, subject, async ({ idempotencyKey, signal }) => {
+  const fn = async ({ idempotencyKey, signal }: StepContext) => {
     const { isStreaming, runtime } = node.ctx;
-    const id = node.messageId(name);
+    const id = messageIdOf(node, name);
     let hasStreamed = false;
     const update = (text: string) => {
       if (text === '') return;
       hasStreamed = true;
-      node.update({ text, authorName, messageId: id });
+      node.announce({ text, authorName, messageId: id });
     };
     const onText = isStreaming ? update : undefined;
     const request = { messages, tools, output: output?.token, runtime, onText };
     const record = await ask(agent, { ...request, idempotencyKey, signal }, id);
     if (!hasStreamed) onText?.(record.message.content);
     return record;
+  };
+  return node.step(name, {
+    subject,
+    fn,
+    onResult: ({ finishReason, message }) => finishReason === 'stop' && asking.onReply?.(message),
   });
 }
 

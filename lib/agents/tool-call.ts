@@ -2,10 +2,11 @@ import { quote, quoteAll, reasonOf } from '../errors/phrases';
 import type { ToolCallRecord } from '../messages/chat/calls';
 import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
 import { toReadableJson, toText } from '../messages/readable-json';
+import type { NodeContext } from '../runtime/deliveries/node-context';
 import type { AgentSetup } from './agent-options';
 import type { Approval } from './approval';
 import type { AgentTool, AgentTools, ToolContext } from './chat-agent';
-import type { TurnContext } from './turn-context';
+import { messageIdOf } from './message-ids';
 
 interface Work extends Pick<AgentTool, 'onError'> {
   perform(): unknown;
@@ -16,6 +17,20 @@ interface Gated {
   readonly shown: unknown;
 }
 
+/** The answer to a request for approval. One that `isReplayed` was given to another run. */
+export interface Decision {
+  readonly approval: Approval;
+  readonly isReplayed: boolean;
+}
+
+/** Hears how far a call has come, so that a cancel can tell. */
+export interface CallWatcher {
+  /** The call has been approved, and runs once this resolves. */
+  onApproved(): Promise<void>;
+  /** Hears the result just before it is saved. */
+  onResult(result: ChatMessage): void;
+}
+
 const SAVED: Work = { perform() {} };
 
 /**
@@ -24,24 +39,29 @@ const SAVED: Work = { perform() {} };
  */
 export async function callTool(
   { agent, tools }: AgentSetup,
-  node: TurnContext,
+  node: NodeContext,
   name: string,
   call: ToolCall,
-  approval: Approval | undefined,
+  decision: Decision | undefined,
+  watcher: CallWatcher,
 ): Promise<ChatMessage | Gated> {
+  // An approval is good for one effect, so a replay asks again. A denial stands.
+  const mustAsk = decision !== undefined && decision.isReplayed && decision.approval.approved;
+  const approval = mustAsk ? undefined : decision?.approval;
   const { idempotencyKey, signal } = node.stepContext(name);
   const { runId, metadata, runtime } = node.ctx;
   const about = { runId, metadata, agentName: agent.name, toolCallId: call.id, approval };
   const context = { ...about, idempotencyKey, signal, runtime };
-  const work = node.isSaved(name) ? SAVED : await prepare(tools, call, context, approval);
+  const work = node.savedStep(name) ? SAVED : await prepare(tools, call, context, mustAsk);
   if ('shown' in work) return work;
+  if (work !== SAVED && approval?.approved) await watcher.onApproved();
 
   const resultOf = (content: string, isError?: true) => {
     const fields = { authorName: agent.name, toolCallId: call.id, toolName: call.name, isError };
-    return new ChatMessage({ id: node.messageId(name), role: 'tool', content, ...fields });
+    return new ChatMessage({ id: messageIdOf(node, name), role: 'tool', content, ...fields });
   };
   const subject = { kind: 'tool', agentName: agent.name, call } as const;
-  const { result } = await node.step(name, subject, async (): Promise<ToolCallRecord> => {
+  const fn = async (): Promise<ToolCallRecord> => {
     let hasRun = false;
     try {
       const value = await work.perform();
@@ -51,16 +71,18 @@ export async function callTool(
       if (work.onError === 'fail' && !hasRun) throw error;
       return { call, result: resultOf(reasonOf(error), true) };
     }
-  });
-  return result;
+  };
+  const onResult = ({ result }: ToolCallRecord) => watcher.onResult(result);
+  return (await node.step(name, { subject, fn, onResult })).result;
 }
 
 async function prepare(
   tools: AgentTools,
   call: ToolCall,
   context: ToolContext,
-  approval: Approval | undefined,
+  mustAsk: boolean,
 ): Promise<Work | Gated> {
+  const { approval } = context;
   try {
     if (approval && !approval.approved) {
       throw new Error(`The call was denied${approval.reason ? `: ${approval.reason}` : '.'}`);
@@ -70,7 +92,7 @@ async function prepare(
     const { needsApproval, onError } = tool;
     const isGated = async () =>
       typeof needsApproval === 'function' ? needsApproval(input, context) : needsApproval;
-    if (!approval && (await isGated()))
+    if (mustAsk || (!approval && (await isGated())))
       return { shown: JSON.parse(toReadableJson(input)) as unknown };
     return { perform: () => tool.execute(input, context), onError };
   } catch (error) {

@@ -5,13 +5,14 @@ import { AgentResponse } from '../messages/chat/agent-response';
 import { totalUsage, type Usage } from '../messages/chat/calls';
 import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
 import { Conversation } from '../messages/chat/conversation';
+import type { NodeContext } from '../runtime/deliveries/node-context';
 import type { AgentSetup } from './agent-options';
-import { ToolApprovalRequest, type Approval } from './approval';
+import { ToolApprovalRequest } from './approval';
+import { CallKeeper, CANCELLED_CALLS, cancelledCalls } from './cancelled-calls';
 import { historyOf } from './history';
 import { wholeReply } from './model-call';
 import { parseOutput } from './structured-output';
-import { callTool } from './tool-call';
-import type { TurnContext } from './turn-context';
+import { callTool, type Decision } from './tool-call';
 
 const MOST_CORRECTIONS = 2;
 
@@ -35,26 +36,29 @@ interface Progress {
 /** One response in the making. On a retry or a resume it runs again, over its saved steps. */
 export class Turn {
   private history: ChatMessage[] | undefined;
+  private readonly keeper: CallKeeper;
 
   private constructor(
     private readonly setup: AgentSetup,
-    private readonly node: TurnContext,
+    private readonly node: NodeContext,
     private readonly progress: Progress,
-  ) {}
+  ) {
+    this.keeper = new CallKeeper(node, this.hasMemory, progress.incoming);
+  }
 
-  static begin(setup: AgentSetup, node: TurnContext, incoming: Conversation): Turn {
+  static begin(setup: AgentSetup, node: NodeContext, incoming: Conversation): Turn {
     const counts = { usage: totalUsage([]), modelCalls: 0, toolRounds: 0, corrections: 0 };
     return new Turn(setup, node, { incoming, messages: [], drafts: [], results: [], ...counts });
   }
 
-  static resume(setup: AgentSetup, node: TurnContext): Turn {
-    const progress = node.ctx.local.get<Progress>(node.turnId)!;
-    node.ctx.local.delete(node.turnId);
+  static resume(setup: AgentSetup, node: NodeContext): Turn {
+    const progress = node.ctx.local.get<Progress>(turnIdOf(node))!;
+    node.ctx.local.delete(turnIdOf(node));
     return new Turn(setup, node, progress);
   }
 
   /** Works until the agent responds, or waits. `approvals` are for the calls that it waited on. */
-  async run(approvals?: ReadonlyMap<string, Approval>): Promise<void> {
+  async run(approvals?: ReadonlyMap<string, Decision>): Promise<void> {
     const { setup, progress } = this;
     for (;;) {
       if (progress.results.length > 0) {
@@ -68,7 +72,7 @@ export class Turn {
         }
       }
       if (progress.toolRounds >= setup.maxTurns) throw this.outOfTurns();
-      const { message, wasSaved } = await this.nextReply();
+      const { message, isSpent } = await this.nextReply();
       progress.messages.push(message);
       if (message.toolCalls) {
         // No tool runs for a result that the model will not get to read.
@@ -80,18 +84,19 @@ export class Turn {
       } else if (setup.output) {
         const parsed = await parseOutput(setup.output.type, message.content);
         if (parsed.ok) return this.respond(parsed.value);
-        this.correct(message, parsed.issues, wasSaved);
+        this.correct(message, parsed.issues, isSpent);
       } else {
         return this.respond();
       }
     }
   }
 
-  private nextReply(): Promise<{ message: ChatMessage; wasSaved: boolean }> {
+  private nextReply(): Promise<{ message: ChatMessage; isSpent: boolean }> {
     const { setup, node, progress } = this;
     return wholeReply(setup, node, {
       nextStep: () => `model ${++progress.modelCalls}`,
       messages: () => this.modelInput(),
+      onReply: (message) => message.toolCalls && this.keeper.keepCalls(message),
       count: (usage) => (progress.usage = totalUsage([progress.usage, usage])),
     });
   }
@@ -109,34 +114,44 @@ export class Turn {
   }
 
   /** Runs the calls side by side. All of them end, and are saved, before a failure is passed on. */
-  private async callTools(approvals: ReadonlyMap<string, Approval> | undefined): Promise<void> {
+  private async callTools(approvals: ReadonlyMap<string, Decision> | undefined): Promise<void> {
     const { setup, node, progress } = this;
-    const calls = progress.messages.at(-1)!.toolCalls!;
+    const reply = progress.messages.at(-1)!;
+    const calls = reply.toolCalls!;
     const outcomes = await Promise.allSettled(
       calls.map(async (call, position) => {
         if (approvals && !approvals.has(call.id)) return undefined;
         const step = `tool ${progress.modelCalls}.${position + 1}`;
-        return callTool(setup, node, step, call, approvals?.get(call.id));
+        return callTool(
+          setup,
+          node,
+          step,
+          call,
+          approvals?.get(call.id),
+          this.keeper.watcherOf(reply, call),
+        );
       }),
     );
     for (const [position, outcome] of outcomes.entries()) {
       if (outcome.status === 'rejected') throw outcome.reason;
       if (outcome.value instanceof ChatMessage) progress.results[position] = outcome.value;
-      else if (outcome.value) this.ask(calls[position]!, outcome.value.shown);
+      else if (outcome.value) this.ask(reply, calls[position]!, outcome.value.shown);
     }
   }
 
-  private ask({ id, name }: ToolCall, input: unknown): void {
+  private ask(reply: ChatMessage, call: ToolCall, input: unknown): void {
     // Later input may have passed this turn while it waited, so what it was sent comes first.
     const said = lastOfUser(this.progress.incoming) ?? lastOfUser(new Conversation(this.soFar));
-    this.node.ask(new ToolApprovalRequest(this.setup.agent.name, name, id, input, said));
+    const request = new ToolApprovalRequest(this.setup.agent.name, call.name, call.id, input, said);
+    this.node.requestInGroup(request, turnIdOf(this.node));
+    this.keeper.keepWaiting(reply, call);
   }
 
-  private correct(draft: ChatMessage, issues: readonly ValidationIssue[], wasSaved: boolean): void {
+  private correct(draft: ChatMessage, issues: readonly ValidationIssue[], isSpent: boolean): void {
     const { setup, progress } = this;
     const reasons = describeIssues(issues);
     if (++progress.corrections > MOST_CORRECTIONS) {
-      if (!wasSaved) {
+      if (!isSpent) {
         const message =
           `the reply of agent ${quote(setup.agent.name)} did not fit its output type after ` +
           `${MOST_CORRECTIONS} corrections: ${reasons}.`;
@@ -156,23 +171,32 @@ export class Turn {
 
   /** Other turns may pass meanwhile. They see what this one was sent, and it stays before them. */
   private wait(): void {
-    const { ctx, turnId } = this.node;
-    ctx.local.set(turnId, this.progress);
-    if (this.hasMemory) ctx.local.set(MEMORY, new Conversation(this.soFar));
+    this.node.ctx.local.set(turnIdOf(this.node), this.progress);
+    this.remember(new Conversation(this.soFar));
   }
 
   private respond(value?: unknown): void {
     const { drafts, usage } = this.progress;
     const messages = this.progress.messages.filter(({ id }) => !drafts.includes(id));
     const conversation = new Conversation([...this.soFar, ...messages]);
-    if (this.hasMemory) this.node.ctx.local.set(MEMORY, conversation);
+    this.remember(conversation);
     const authorName = this.setup.agent.name;
     this.node.respond(new AgentResponse({ authorName, messages, conversation, usage, value }));
   }
 
+  private remember(conversation: Conversation): void {
+    if (!this.hasMemory) return;
+    const { local } = this.node.ctx;
+    local.set(MEMORY, conversation);
+    if (local.get(CANCELLED_CALLS)) local.delete(CANCELLED_CALLS);
+  }
+
   private get soFar(): Conversation[] {
-    const remembered = this.hasMemory && this.node.ctx.local.get<Conversation>(MEMORY);
-    return remembered ? [remembered, this.progress.incoming] : [this.progress.incoming];
+    const { incoming } = this.progress;
+    if (!this.hasMemory) return [incoming];
+    const { local } = this.node.ctx;
+    const earlier = [local.get<Conversation>(MEMORY), cancelledCalls(local.get(CANCELLED_CALLS))];
+    return [...earlier.filter((one) => one !== undefined), incoming];
   }
 
   private get hasMemory(): boolean {
@@ -191,6 +215,11 @@ export class Turn {
         'Raise its maxTurns and resume the run, or change its instructions.',
     );
   }
+}
+
+/** The delivery that began the turn. Its requests carry this id, and so their answers find it. */
+function turnIdOf(node: NodeContext): string {
+  return node.answeredGroup ?? node.deliveryId;
 }
 
 function lastOfUser({ messages }: Conversation): ChatMessage | undefined {

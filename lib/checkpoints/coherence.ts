@@ -3,6 +3,7 @@ import type { Batch, Delivery, Flow, Message, Request, Slot } from '../engine/fl
 import { isResting, type Run } from '../engine/run';
 import { topologyOf, type Topology } from '../engine/topology';
 import { quote } from '../errors/phrases';
+import type { Shape } from '../graph/shape';
 
 /* The engine trusts every id and position in a run. These check those of one that was read. */
 
@@ -10,27 +11,33 @@ import { quote } from '../errors/phrases';
 export function checkChange(change: Change): void {
   if (change.op === 'stop') {
     demand(change.fault || isResting(change.status), 'a stop has no reason');
+  } else if (change.op === 'step') {
+    demand(change.error ?? change.value !== undefined, 'a step has no outcome');
   } else if (change.op === 'route' && change.batches) {
     const elements = change.batches.reduce((sum, { size }) => sum + size, 0);
     demand(elements <= change.deliveries.length, 'a map has more elements than deliveries');
   }
 }
 
-export function checkRun({ shape, flow, status, fault }: Run): void {
+export function checkRun({ shape, flow, status, fault, openingAnswers = [] }: Run): void {
+  demand(
+    openingAnswers.every(([id]) => flow.requests.has(id)),
+    'an answer has no request',
+  );
   demand(fault || status === 'IN_PROGRESS' || isResting(status), 'a stop has no reason');
-  const topology = topologyOf(shape);
-  checkTopology(topology);
-  checkFlow(topology, flow);
+  checkShape(shape);
+  checkFlow(topologyOf(shape), flow);
 }
 
 /** What a comparison with the program's graph would not show. */
-function checkTopology(topology: Topology): void {
-  if (topology.end !== undefined) checkNode(topology, topology.end);
+function checkShape(shape: Shape): void {
+  const topology = topologyOf(shape);
+  if (shape.end !== undefined) checkNode(topology, shape.end);
   for (const joins of topology.joinsInto.values()) {
     const distinct = new Set(joins.map(({ sources }) => JSON.stringify(sources)));
     demand(distinct.size === joins.length, 'the graph has a join twice');
   }
-  for (const child of topology.children.values()) checkTopology(child);
+  for (const { child } of shape.nodes) if (child) checkShape(child);
 }
 
 function checkFlow(topology: Topology, flow: Flow): void {

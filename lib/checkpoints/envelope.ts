@@ -2,7 +2,8 @@ import { crc32 } from 'node:zlib';
 import { reasonOf } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
 
-export const FORMAT = 1;
+/** The one format that is written. Every format from 1 up to it is read. */
+export const FORMAT = 2;
 
 const ENVELOPE = /^\{"format":(\d+),"sum":(\d+),"body":/;
 
@@ -17,7 +18,7 @@ export function seal(body: string): string {
 }
 
 /** `what` names the text in an error, such as `Record 3 of run "a"`. */
-export function unseal(text: string, what: string): unknown {
+export function unseal(text: string, what: string): { format: number; body: unknown } {
   const format = Number(/^\{"format":(\d+)/.exec(text)?.[1]);
   if (format > FORMAT) {
     throw new SuperstepError(
@@ -28,11 +29,11 @@ export function unseal(text: string, what: string): unknown {
   }
   const [opening, , sum] = ENVELOPE.exec(text) ?? [];
   const body = text.slice(opening?.length, -1);
-  if (format !== FORMAT || !text.endsWith('}') || Number(sum) !== crc32(body)) {
+  if (!(format >= 1) || !text.endsWith('}') || Number(sum) !== crc32(body)) {
     throw corrupt(what, 'does not match its checksum');
   }
   try {
-    return JSON.parse(body);
+    return { format, body: JSON.parse(body) };
   } catch (cause) {
     throw corrupt(what, 'is not JSON', cause);
   }

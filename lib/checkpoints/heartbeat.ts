@@ -1,4 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
+import { eventLoopTurn } from '../time/event-loop';
+import type { Time } from '../time/time';
 import type { CheckpointStorage, Lease, RunMail } from './storage';
 
 const HEARTBEAT_MS = 2000;
@@ -17,25 +18,31 @@ export class Heartbeat {
   /** In order of waiting, so that a slow store leaves none out. */
   private readonly due = new Set<LeasedRun>();
   private readonly renewing = new Set<LeasedRun>();
-  private timer: NodeJS.Timeout | undefined;
+  private stopTimer: (() => void) | undefined;
 
   constructor(
     private readonly storage: CheckpointStorage,
     private readonly workflow: string,
     private readonly lease: Lease,
+    private readonly time: Time,
   ) {}
 
   /** Takes the place of an earlier entry for the same run. */
   hold(run: LeasedRun): void {
     this.held.set(run.runId, run);
-    this.timer ??= setInterval(() => void this.beat(), HEARTBEAT_MS).unref();
+    if (!this.stopTimer) this.awaitBeat();
   }
 
   drop(runId: string): void {
     this.held.delete(runId);
     if (this.held.size > 0) return;
-    clearInterval(this.timer);
-    this.timer = undefined;
+    this.stopTimer?.();
+    this.stopTimer = undefined;
+  }
+
+  private awaitBeat(): void {
+    const beat = () => (this.awaitBeat(), void this.beat());
+    this.stopTimer = this.time.after(HEARTBEAT_MS, beat, true);
   }
 
   /** Beats may overlap, so a call that hangs holds up only its own runs. */
@@ -46,7 +53,7 @@ export class Heartbeat {
       await this.renew(runs).catch(() => {});
       for (const run of runs.values()) this.renewing.delete(run);
       // A synchronous store would otherwise keep the event loop for the whole beat.
-      if (this.due.size > 0) await setImmediate();
+      if (this.due.size > 0) await eventLoopTurn();
     }
   }
 

@@ -3,7 +3,9 @@ import type { Change, Fact } from '../engine/change';
 import { isResting, type Run } from '../engine/run';
 import { toSnapshot } from '../engine/snapshot';
 import { runExists, runTaken } from '../errors/run-errors';
+import { hasCode } from '../errors/superstep-error';
 import { ChatTable } from '../messages/chat/chat-table';
+import type { Time } from '../time/time';
 import { corrupt, seal, withField } from './envelope';
 import type { Heartbeat } from './heartbeat';
 import type { RecentRuns } from './recent-runs';
@@ -28,6 +30,7 @@ export interface LogPosition {
 
 /** What all the journals of one workflow share in this process. */
 export interface JournalSettings {
+  readonly time: Time;
   /** One holder for all runs, so that a lease which could not be released blocks only others. */
   readonly lease: Lease;
   readonly heartbeat: Heartbeat;
@@ -87,10 +90,22 @@ export class LogJournal implements Journal {
 
   async inbox(): Promise<Inbox> {
     const read = this.run.inboxRead;
-    const head = await this.log.head();
-    // A new answer would take a position that counts as read, and be lost.
-    if (head.posted < read) throw corrupt(this.log.nameOfMail(), 'is missing');
-    return this.log.inbox(head, this.run.inboxRead);
+    try {
+      const head = await this.log.head();
+      if (head.length > this.position) throw runTaken(this.log.key.runId);
+      // A new answer would take a position that counts as read, and be lost.
+      if (head.posted < read) throw corrupt(this.log.nameOfEntry(), 'is missing');
+      return this.log.inbox(head, this.run.inboxRead);
+    } catch (error) {
+      // A run that another holder has moved on, or deleted, only looks damaged from here.
+      if (
+        hasCode(error, 'STORAGE_FAILED') ||
+        hasCode(error, 'RUN_BUSY') ||
+        (await this.isStillHeld())
+      )
+        throw error;
+      throw runTaken(this.log.key.runId);
+    }
   }
 
   keepAlive(onCancel: () => void, onLost: () => void): void {
@@ -114,6 +129,13 @@ export class LogJournal implements Journal {
     await this.log
       .use((storage, key) => storage.release(key, this.settings.lease.holder))
       .catch(() => {});
+  }
+
+  private async isStillHeld(): Promise<boolean> {
+    const { lost } = await this.log.use((storage, { workflow, runId }) =>
+      storage.renew(workflow, [runId], this.settings.lease),
+    );
+    return lost.length === 0;
   }
 
   private keepIfResting(): void {
@@ -182,7 +204,7 @@ export class LogJournal implements Journal {
     facts: readonly Fact[],
   ): Pending {
     const index = this.position++;
-    const at = Date.now();
+    const at = this.settings.time.now();
     const body = withField(
       this.chat.stringify({ index, at, checkpoint, follows, changes }),
       'snapshot',

@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import type { Mail } from '../engine/mail';
+import type { InboxEntry } from '../engine/inbox';
 import type { Run } from '../engine/run';
 import { isStorableId } from '../errors/options';
 import { unknownRun } from '../errors/run-errors';
 import { hasCode } from '../errors/superstep-error';
 import { ChatTable } from '../messages/chat/chat-table';
+import type { Time } from '../time/time';
 import { seal, withField } from './envelope';
 import { Heartbeat } from './heartbeat';
 import { LogJournal, type JournalSettings } from './log-journal';
@@ -26,11 +26,12 @@ export class LoggedRuns implements RunStore {
     private readonly storage: CheckpointStorage,
     private readonly workflow: string,
     keepLast: number | undefined,
+    time: Time,
   ) {
     this.keepLast = keepLast === Infinity ? undefined : keepLast;
-    const lease = { holder: randomUUID(), ttlMs: LEASE_MS };
-    const heartbeat = new Heartbeat(storage, workflow, lease);
-    this.settings = { lease, heartbeat, recent: new RecentRuns(), keepLast: this.keepLast };
+    const lease = { holder: time.uuid(), ttlMs: LEASE_MS };
+    const heartbeat = new Heartbeat(storage, workflow, lease, time);
+    this.settings = { time, lease, heartbeat, recent: new RecentRuns(), keepLast: this.keepLast };
   }
 
   logOf(runId: string): RunLog {
@@ -71,14 +72,14 @@ export class LoggedRuns implements RunStore {
     return { run: reader.run, inbox: log.inbox(head, reader.run.inboxRead) };
   }
 
-  async mailCount(runId: string) {
+  async inboxCount(runId: string) {
     const { posted, inbox } = await this.logOf(runId).head();
     return { posted, read: posted - inbox.length };
   }
 
-  post(runId: string, position: number, mail: Mail): Promise<boolean> {
+  post(runId: string, position: number, entry: InboxEntry): Promise<boolean> {
     const chat = new ChatTable();
-    const text = seal(withField(chat.stringify(mail), 'chat', chat.takeEntries()));
+    const text = seal(withField(chat.stringify(entry), 'chat', chat.takeEntries()));
     return this.logOf(runId).use((storage, key) => storage.post(key, position, text));
   }
 

@@ -1,16 +1,21 @@
+import type { Fault } from '../engine/faults';
+import type { ErrorRecord } from '../messages/error-record';
 import type { Answers, FlowChange, NewBatch, RunChange } from '../engine/change';
 import type {
+  AnswerNotes,
   Batch,
   Delivery,
   Effects,
   ElementError,
-  Input,
+  Kept,
   Message,
   Output,
+  QueuedInput,
   Request,
+  Step,
+  Tries,
 } from '../engine/flow';
-import type { Mail } from '../engine/mail';
-import type { Fault } from '../engine/run';
+import type { InboxEntry } from '../engine/inbox';
 import type { Snapshot } from '../engine/snapshot';
 import type { Write } from '../engine/state';
 import { RUN_STATUSES } from '../executors/run-status';
@@ -47,7 +52,28 @@ const slot = pairOf(text, count);
 const status = among(...RUN_STATUSES);
 const limit = optional((value) => count(value) && value !== 0);
 
-const faultFields = { code: text, message: text, executorId: maybeText, path };
+const errorRecord: Form = object<ErrorRecord>({
+  message: text,
+  name: maybeText,
+  code: optional(either(text, number)),
+  stack: maybeText,
+  classes: optional(texts),
+  data: optional(present),
+  isValue: mark,
+  cause: optional((value) => errorRecord(value)),
+  errors: optional(listOf((value) => errorRecord(value))),
+});
+
+const faultFields = {
+  code: text,
+  message: text,
+  executorId: maybeText,
+  path,
+  cause: optional(errorRecord),
+  input: optional(present),
+  index: optional(count),
+  by: maybeText,
+};
 const fault = object<Fault>(faultFields);
 const elementError = object<ElementError>({ code: text, message: text });
 const write = object<Write>({ reset: mark, value: optional(present), items: optional(values) });
@@ -65,14 +91,26 @@ const request = object<Request>({
   seq: count,
 });
 
-const inputFields = { value: present, handler: maybeText };
-const input = exactly<Input>(inputFields);
+const provenance = { by: maybeText, stamp: maybeText };
+const inputFields = { value: present, handler: maybeText, ...provenance };
+const queuedFields = { ...inputFields, caller: maybeText, isUrgent: mark };
+const input = exactly<QueuedInput>(queuedFields);
+const answerNotes = { ...provenance, isReplayed: mark };
+const keptFields = { node: maybeText, key: text, value: present };
+const triesFields = { failed: count, nextAt: optional(number), fault: optional(fault) };
+const outcomeFields = { error: optional(errorRecord), racedAfterMs: optional(number) };
+
+/** A map's entries, each with optional notes in a third place. */
+function notedEntries(notes: Form): Form {
+  const pair = pairOf(text, present);
+  return listOf((value) => pair(value) && optional(notes)((value as unknown[])[2]));
+}
 
 const messages = listOf(
   tagged<Message, 'kind'>('kind', {
     input: { to: text, ...inputFields },
     sent: { from: text, to: maybeText, value: present },
-    answer: { request, value: present },
+    answer: { request, value: present, ...answerNotes },
   }),
 );
 
@@ -98,7 +136,7 @@ const effects = object<Effects>({
   local: optional(writes),
   updates: optional(entriesOf(present)),
   child: maybeText,
-  error: optional(elementError),
+  error: optional(fault),
 });
 
 const batch = object<Batch>({
@@ -117,12 +155,18 @@ const delivery = object<Delivery>({
   list: optional(values),
   batch: optional(batch),
   slot: optional(slot),
-  steps: optional(entriesOf(present)),
+  steps: optional(
+    notedEntries(
+      exactly<Omit<Step, 'value'>>({ ...outcomeFields, isHandled: mark, isSpent: mark }),
+    ),
+  ),
+  tries: optional(object<Tries>(triesFields)),
   effects: optional(effects),
 });
 
 const flow: Form = object<Snapshot['flow']>({
   iteration: count,
+  countedFrom: count,
   tick: count,
   messages,
   queued: listOf(input),
@@ -140,6 +184,7 @@ const flow: Form = object<Snapshot['flow']>({
       seq: count,
     }),
   ),
+  kept: optional(listOf(object<Kept>(keptFields))),
   superstep: optional(object({ messages, deliveries: listOf(delivery) })),
 });
 
@@ -158,8 +203,12 @@ const shape: Form = object<Shape>({
   end: maybeText,
 });
 
+const pairs = notedEntries(exactly<AnswerNotes>(answerNotes));
+const answers: Form = (value) => pairs(value) && isUnique((value as Answers).map(([id]) => id));
+
 const snapshot = object<Snapshot>({
   shape,
+  tokens: maybeText,
   flow,
   durable: among(true),
   createdAt: number,
@@ -171,13 +220,17 @@ const snapshot = object<Snapshot>({
   notes: entriesOf(text),
   warnings: listOf(object<Snapshot['warnings'][number]>({ ...faultFields, seq: count })),
   answered: texts,
+  openingAnswers: optional(answers),
+  receipts: texts,
+  isRestReported: flag,
+  unattended: count,
+  reservedUntil: optional(number),
+  inputCaller: maybeText,
   seq: count,
   restSeq: count,
   inboxRead: count,
 });
 
-const pairs = entriesOf(present);
-const answers: Form = (value) => pairs(value) && isUnique((value as Answers).map(([id]) => id));
 const newBatch = object<NewBatch>({
   id: text,
   worker: text,
@@ -187,13 +240,17 @@ const newBatch = object<NewBatch>({
 });
 
 const change = tagged<RunChange | (FlowChange & { in?: unknown }), 'op'>('op', {
-  start: { maxIterations: limit },
-  replay: { state: entriesOf(optional(present)) },
+  start: { maxIterations: limit, tokens: maybeText, by: maybeText },
+  replay: { state: entriesOf(optional(present)), answers: optional(answers) },
   note: { key: text, text },
-  queue: inputFields,
+  receipt: { receipt: text },
+  queue: queuedFields,
+  reserve: { until: number },
   dequeue: {},
   adopt: { shape },
   inbox: { read: count },
+  keep: keptFields,
+  salvage: { merged: optional(writes) },
   stop: { status, fault: optional(fault), due: mark },
   input: { in: path, to: text, ...inputFields },
   answer: { in: path, answers },
@@ -208,10 +265,13 @@ const change = tagged<RunChange | (FlowChange & { in?: unknown }), 'op'>('op', {
     in: path,
     delivery: count,
     name: text,
-    value: present,
+    value: optional(present),
+    ...outcomeFields,
     event: among(undefined, 'model_call', 'tool_call'),
     ms: optional(number),
   },
+  handled: { in: path, delivery: count, names: texts },
+  attempt: { in: path, delivery: count, forget: optional(texts), ...triesFields },
   finish: { in: path, delivery: count, effects },
   discard: { in: path, deliveries: listOf(count) },
   commit: { in: path, merged: optional(writes) },
@@ -238,17 +298,17 @@ const record = object<LogRecord>({
   chat,
 });
 
-const mail = tagged<Mail & { chat?: unknown }, 'kind'>('kind', {
-  resume: { answers, input: optional(input), chat },
-  cancel: { chat },
+const inboxEntry = tagged<InboxEntry & { chat?: unknown }, 'kind'>('kind', {
+  resume: { answers, input: optional(input), receipt: maybeText, chat },
+  cancel: { by: maybeText, chat },
 });
 
 export function isLogRecord(value: unknown): value is LogRecord {
   return record(value);
 }
 
-export function isMail(value: unknown): value is Mail & Pick<LogRecord, 'chat'> {
-  return mail(value);
+export function isInboxEntry(value: unknown): value is InboxEntry & Pick<LogRecord, 'chat'> {
+  return inboxEntry(value);
 }
 
 function isUnique(items: readonly string[]): boolean {

@@ -1,5 +1,5 @@
 import type { Change, CheckpointKind, Fact } from '../engine/change';
-import type { Mail } from '../engine/mail';
+import type { InboxEntry } from '../engine/inbox';
 import type { Snapshot } from '../engine/snapshot';
 import { isStorableId } from '../errors/options';
 import type { ChatEntry } from '../messages/chat/chat-table';
@@ -26,7 +26,7 @@ export interface LogRecord {
 
 export interface Inbox {
   /** Those that the run has not applied yet, oldest first. */
-  readonly unread: readonly Mail[];
+  readonly unread: readonly InboxEntry[];
   readonly posted: number;
 }
 

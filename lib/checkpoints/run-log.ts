@@ -1,4 +1,4 @@
-import type { Mail } from '../engine/mail';
+import type { InboxEntry } from '../engine/inbox';
 import { quote, reasonOf } from '../errors/phrases';
 import { unknownRun } from '../errors/run-errors';
 import { SuperstepError } from '../errors/superstep-error';
@@ -6,8 +6,9 @@ import { ChatTable } from '../messages/chat/chat-table';
 import { DEEPEST_NESTING } from '../messages/encoded';
 import { corrupt, orCorrupt, unseal } from './envelope';
 import { isNestedWithin } from './forms';
+import { migrate } from './migrations';
 import type { Inbox, LogRecord } from './record';
-import { isMail, isLogRecord } from './record-form';
+import { isInboxEntry, isLogRecord } from './record-form';
 import type { CheckpointStorage, RecordRange, RunHead, RunKey, StoredRecord } from './storage';
 
 /** A level of a value takes up to three of JSON. The rest is room for sub-workflows. */
@@ -66,12 +67,12 @@ export class RunLog {
   /** The entries of `head` past the first `read` that were ever posted. */
   inbox({ posted, inbox }: Pick<RunHead, 'posted' | 'inbox'>, read: number): Inbox {
     const unread = posted > read ? inbox.slice(read - posted) : [];
-    const what = this.nameOfMail();
+    const what = this.nameOfEntry();
     if (unread.length < posted - read) throw corrupt(what, 'is missing');
-    return { posted, unread: unread.map((text) => readMail(text, what)) };
+    return { posted, unread: unread.map((text) => readEntry(text, what)) };
   }
 
-  nameOfMail(): string {
+  nameOfEntry(): string {
     return `An inbox entry of run ${quote(this.key.runId)}`;
   }
 
@@ -80,22 +81,27 @@ export class RunLog {
   }
 }
 
-function readMail(text: string, what: string): Mail {
-  const { chat, ...mail } = opened(text, isMail, what);
+function readEntry(text: string, what: string): InboxEntry {
+  const { chat, ...entry } = opened(text, isInboxEntry, what);
   orCorrupt(
     () => what,
     'cannot be read',
-    () => new ChatTable().link(mail, chat),
+    () => new ChatTable().link(entry, chat),
   );
-  return mail;
+  return entry;
 }
 
 function opened<T>(text: string, hasForm: (value: unknown) => value is T, what: string): T {
-  const value = unseal(text, what);
+  const { format, body } = unseal(text, what);
   // `JSON.parse` takes any depth, and what it gives may have to be written again.
-  if (text.length > 2 * DEEPEST_JSON && !isNestedWithin(value, DEEPEST_JSON)) {
+  if (text.length > 2 * DEEPEST_JSON && !isNestedWithin(body, DEEPEST_JSON)) {
     throw corrupt(what, 'is nested too deeply');
   }
+  const value = orCorrupt(
+    () => what,
+    `is not of format ${format}`,
+    () => migrate(body, format),
+  );
   if (hasForm(value)) return value;
   throw corrupt(what, 'has a field that is missing or of the wrong type');
 }

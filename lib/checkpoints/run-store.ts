@@ -1,5 +1,5 @@
 import type { Change } from '../engine/change';
-import type { Mail } from '../engine/mail';
+import type { InboxEntry } from '../engine/inbox';
 import type { Run } from '../engine/run';
 import type { LogReader } from './log-reader';
 import type { Inbox, Saved } from './record';
@@ -16,6 +16,7 @@ export interface Journal {
   record(change: Change): void;
   /** Gives nothing when there is nothing to wait for. After one failure, every save fails. */
   save(): Promise<void> | undefined;
+  /** Rejects with `RUN_BUSY` if another holder has taken the run. */
   inbox(): Promise<Inbox>;
   /** Calls back if a cancel arrives or the lease is lost, until `close`. */
   keepAlive(onCancel: () => void, onLost: () => void): void;
@@ -32,9 +33,9 @@ export interface RunStore {
   acquire(runId: string, force: boolean): Promise<Journal | undefined>;
   peek(runId: string): Promise<{ run: Run; inbox: Inbox }>;
   /** How many entries the run's inbox has ever had, and how many of them are applied. */
-  mailCount(runId: string): Promise<{ posted: number; read: number }>;
+  inboxCount(runId: string): Promise<{ posted: number; read: number }>;
   /** False if another entry took the position first. */
-  post(runId: string, position: number, mail: Mail): Promise<boolean>;
+  post(runId: string, position: number, entry: InboxEntry): Promise<boolean>;
   /** A reader that stands before the event after `seq`. Nothing if no log is kept. */
   readerBefore(runId: string, seq: number): Promise<LogReader | undefined>;
   list(query: RunQuery): Promise<RunSummary[]>;

@@ -1,8 +1,9 @@
 import { apply } from '../engine/apply';
 import type { Change, Fact } from '../engine/change';
-import { inputsIn, type Mail } from '../engine/mail';
+import { inputsIn, type InboxEntry } from '../engine/inbox';
 import { isOver, type Run } from '../engine/run';
 import { runExists, unknownRun } from '../errors/run-errors';
+import type { Time } from '../time/time';
 import type { Inbox, Saved } from './record';
 import type { Journal, RunStore } from './run-store';
 import type { RunQuery, RunSummary } from './storage';
@@ -13,9 +14,11 @@ export class TransientRuns implements RunStore {
   readonly durable = false;
   private readonly runs = new Map<string, TransientJournal>();
 
+  constructor(private readonly time: Time) {}
+
   create(runId: string, run: Run): Journal {
     if (this.runs.has(runId)) throw runExists(runId);
-    const journal = new TransientJournal(run, () => this.runs.delete(runId));
+    const journal = new TransientJournal(run, this.time, () => this.runs.delete(runId));
     this.runs.set(runId, journal);
     return journal;
   }
@@ -29,13 +32,13 @@ export class TransientRuns implements RunStore {
     return { run: journal.run, inbox: journal.unread() };
   }
 
-  async mailCount(runId: string) {
+  async inboxCount(runId: string) {
     const { posted, unread } = this.find(runId).unread();
     return { posted, read: posted - unread.length };
   }
 
-  async post(runId: string, position: number, mail: Mail): Promise<boolean> {
-    return this.runs.get(runId)?.post(position, mail) ?? false;
+  async post(runId: string, position: number, entry: InboxEntry): Promise<boolean> {
+    return this.runs.get(runId)?.post(position, entry) ?? false;
   }
 
   async readerBefore(): Promise<undefined> {
@@ -71,11 +74,12 @@ class TransientJournal implements Journal {
   onSaved: (saved: Saved) => void = ignore;
   updatedAt = 0;
   private facts: Fact[] = [];
-  private mail: Mail[] = [];
+  private entries: InboxEntry[] = [];
   private posted = 0;
 
   constructor(
     readonly run: Run,
+    private readonly time: Time,
     private readonly forget: () => void,
   ) {}
 
@@ -91,7 +95,7 @@ class TransientJournal implements Journal {
     const { facts } = this;
     if (facts.length === 0) return;
     this.facts = [];
-    this.onSaved({ facts, index: 0, at: (this.updatedAt = Date.now()) });
+    this.onSaved({ facts, index: 0, at: (this.updatedAt = this.time.now()) });
   }
 
   async inbox(): Promise<Inbox> {
@@ -99,13 +103,13 @@ class TransientJournal implements Journal {
   }
 
   unread(): Inbox {
-    this.mail = this.mail.slice(this.mail.length - (this.posted - this.run.inboxRead));
-    return { unread: [...this.mail], posted: this.posted };
+    this.entries = this.entries.slice(this.entries.length - (this.posted - this.run.inboxRead));
+    return { unread: [...this.entries], posted: this.posted };
   }
 
-  post(position: number, mail: Mail): boolean {
+  post(position: number, entry: InboxEntry): boolean {
     if (position !== this.posted + 1) return false;
-    this.mail.push(mail);
+    this.entries.push(entry);
     this.posted = position;
     return true;
   }

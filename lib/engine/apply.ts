@@ -1,30 +1,15 @@
 import { appended } from '../messages/lists';
-import type {
-  Answers,
-  Change,
-  CheckpointKind,
-  Fact,
-  FlowChange,
-  Routing,
-  RunChange,
-  SavedStep,
-} from './change';
-import { commit, discard, requestFact } from './commit';
-import {
-  emptyFlow,
-  entryOf,
-  type Answer,
-  type Delivery,
-  type Dispatch,
-  type Flow,
-  type Input,
-  type Value,
-} from './flow';
-import { isOver, isResting, type Run } from './run';
+import type { Answers, Change, CheckpointKind, Fact, FlowChange, RunChange, Stop } from './change';
+import { commit, discard, requestFact, salvage } from './commit';
+import { emptyFlow, type Delivery, type Flow, type Input } from './flow';
+import { applyRouting } from './open-superstep';
+import { applyProgress, restartCounts, retryChild } from './progress';
+import { hasFailed, isOver, isResting, reportsRest, type Run } from './run';
 import { commitWrite } from './state';
 
-/** Every snapshot holds these, so a run that asks without end must not keep them all. */
+/** Every snapshot holds these, so a run that goes on without end must not keep them all. */
 const ANSWERS_KEPT = 100;
+const RECEIPTS_KEPT = 1000;
 
 /** Changes `run` in place, and adds to `facts` what subscribers should hear once that is saved. */
 export function apply(run: Run, change: Change, facts: Fact[]): void {
@@ -32,10 +17,14 @@ export function apply(run: Run, change: Change, facts: Fact[]): void {
     case 'start':
     case 'replay':
     case 'note':
+    case 'receipt':
     case 'queue':
+    case 'reserve':
     case 'dequeue':
     case 'adopt':
     case 'inbox':
+    case 'keep':
+    case 'salvage':
     case 'stop':
       return applyToRun(run, change, facts);
   }
@@ -58,10 +47,12 @@ function applyToRun(run: Run, change: RunChange, facts: Fact[]): void {
   switch (change.op) {
     case 'start':
       if (isResting(run.status) || isOver(run)) run.restSeq = run.seq;
+      if (hasFailed(run)) restartCounts(flow, run.fault?.executorId);
       run.status = 'IN_PROGRESS';
       run.fault = undefined;
       run.due = true;
       run.maxIterations = change.maxIterations;
+      run.tokens = change.tokens ?? run.tokens;
       facts.push({ type: 'started', seq: ++run.seq });
       facts.push({ type: 'status', seq: ++run.seq, status: run.status });
       return;
@@ -71,35 +62,69 @@ function applyToRun(run: Run, change: RunChange, facts: Fact[]): void {
         request.seq = ++run.seq;
         facts.push(requestFact(request, flow.iteration));
       }
+      run.openingAnswers = change.answers;
       return checkpoint(run, 'replay', facts);
     case 'note': {
       const at = run.notes.findIndex(([key]) => key === change.key);
       run.notes[at < 0 ? run.notes.length : at] = [change.key, change.text];
       return;
     }
-    case 'queue':
-      flow.queued.push({ value: change.value, handler: change.handler });
+    case 'receipt':
+      // The first stays, since it may be that of the call which made the run.
+      if (run.receipts.push(change.receipt) > RECEIPTS_KEPT + 1) run.receipts.splice(1, 1);
       return;
-    case 'dequeue':
-      beginInput(flow, run.shape.nodes[0]!.id, flow.queued.shift()!);
+    case 'queue': {
+      const { value, handler, stamp, by, caller, isUrgent } = change;
+      flow.queued[isUrgent ? 'unshift' : 'push']({ value, handler, stamp, by, caller, isUrgent });
+      if (isUrgent && run.unattended > 0) run.unattended++;
+      return;
+    }
+    case 'reserve':
+      run.reservedUntil = change.until;
+      return;
+    case 'dequeue': {
+      const input = flow.queued.shift()!;
+      beginInput(flow, run.shape.nodes[0]!.id, input);
+      run.unattended = Math.max(0, run.unattended - 1);
+      run.reservedUntil = undefined;
+      run.inputCaller = input.caller ?? '';
       return checkpoint(run, 'entry', facts);
+    }
     case 'adopt':
       run.shape = change.shape;
-      // A failure that an interceptor swallowed may have left one, which nothing can reach.
+      // A failure that an interceptor swallowed may have left a child, which nothing can reach.
       flow.children.clear();
       return;
     case 'inbox':
       run.inboxRead = change.read;
       return;
+    case 'keep':
+      flow.kept = appended(flow.kept, { node: change.node, key: change.key, value: change.value });
+      return;
+    case 'salvage':
+      salvage(run, facts);
+      for (const [key, write] of change.merged ?? []) commitWrite(flow.state, key, write);
+      return;
     case 'stop':
-      run.status = change.status;
-      run.fault = change.fault;
-      run.due = change.due ?? false;
-      if (change.status === 'CANCELLED') dropWork(flow);
-      if (change.status === 'FAILED')
-        facts.push({ type: 'failed', seq: ++run.seq, fault: change.fault! });
-      facts.push({ type: 'status', seq: ++run.seq, status: run.status });
+      return stop(run, change, facts);
   }
+}
+
+function stop(run: Run, { status, fault, due }: Stop, facts: Fact[]): void {
+  const { flow } = run;
+  run.status = status;
+  run.fault = fault;
+  run.due = due ?? false;
+  run.isRestReported ||= reportsRest(run);
+  if (status === 'CANCELLED') dropWork(run);
+  if (isOver(run)) flow.kept = undefined;
+  if (isOver(run) || isResting(status)) run.inputCaller = undefined;
+  if (status !== 'INTERRUPTED') {
+    run.unattended = flow.queued.length;
+    run.reservedUntil = undefined;
+  }
+  if (status === 'FAILED') facts.push({ type: 'failed', seq: ++run.seq, fault: fault! });
+  facts.push({ type: 'status', seq: ++run.seq, status });
 }
 
 function applyToFlow(
@@ -111,40 +136,51 @@ function applyToFlow(
 ): void {
   switch (change.op) {
     case 'route':
-      return openSuperstep(flow, change);
-    case 'finish':
-      flow.superstep!.deliveries[change.delivery]!.effects = change.effects;
+      return applyRouting(flow, change);
+    case 'finish': {
+      const delivery = flow.superstep!.deliveries[change.delivery]!;
+      delivery.effects = change.effects;
+      delivery.tries = undefined;
       return;
+    }
     case 'commit': {
       const { deliveries } = flow.superstep!;
       commit(run, flow, path, facts);
       if (change.merged)
         for (const [key, write] of change.merged) commitWrite(flow.state, key, write);
+      run.isRestReported = false;
       if (!path) checkpoint(run, 'superstep', facts, deliveries);
-      facts.push({
-        type: 'superstep_completed',
-        seq: ++run.seq,
-        path,
-        iteration: flow.iteration,
-        deliveries,
-      });
+      const { iteration } = flow;
+      facts.push({ type: 'superstep_completed', seq: ++run.seq, path, iteration, deliveries });
       return;
     }
     case 'input':
       beginInput(flow, change.to, change);
       if (path) return;
       run.restSeq = run.seq;
+      run.inputCaller = undefined;
       return checkpoint(run, 'entry', facts);
     case 'answer':
-      queueAnswers(flow, change.answers);
+      takeAnswers(flow, change.answers);
       if (path) return;
+      run.openingAnswers = undefined;
       run.answered = [...run.answered, ...change.answers.map(([id]) => id)].slice(-ANSWERS_KEPT);
       return checkpoint(run, 'responses', facts);
     case 'spawn':
       flow.children.set(change.child, { node: change.node, flow: emptyFlow() });
       return;
     case 'step':
-      return saveStep(run, flow, path, change, facts);
+    case 'handled':
+    case 'attempt': {
+      const delivery = flow.superstep!.deliveries[change.delivery]!;
+      applyProgress(delivery, change);
+      if (change.op === 'attempt') retryChild(flow, change);
+      if (change.op !== 'step' || !change.event) return;
+      const { event: type, value, ms = 0 } = change;
+      const [executorId, iteration] = [delivery.dispatch.to, flow.iteration + 1];
+      facts.push({ type, seq: ++run.seq, path, executorId, iteration, value, ms });
+      return;
+    }
     case 'discard':
       return discard(flow, change.deliveries);
     case 'warn':
@@ -156,24 +192,20 @@ function applyToFlow(
   }
 }
 
-function beginInput(flow: Flow, to: string, { value, handler }: Input): void {
-  flow.messages = appended(flow.messages, { kind: 'input', to, value, handler });
-  flow.iteration = 0;
+function beginInput(flow: Flow, to: string, { value, handler, stamp, by }: Input): void {
+  if (flow.requests.size === 0 && flow.messages.length === 0) flow.kept = undefined;
+  flow.messages = appended(flow.messages, { kind: 'input', to, value, handler, stamp, by });
+  flow.iteration = flow.countedFrom = 0;
   flow.tick++;
 }
 
-function saveStep(
-  run: Run,
-  flow: Flow,
-  path: readonly string[] | undefined,
-  { delivery: index, name, value, event: type, ms = 0 }: SavedStep,
-  facts: Fact[],
-): void {
-  const delivery = flow.superstep!.deliveries[index]!;
-  (delivery.steps ??= new Map()).set(name, value);
-  if (!type) return;
-  const executorId = delivery.dispatch.to;
-  facts.push({ type, seq: ++run.seq, path, executorId, iteration: flow.iteration + 1, value, ms });
+function takeAnswers(flow: Flow, answers: Answers): void {
+  for (const [id, value, notes] of answers) {
+    flow.messages.push({ kind: 'answer', request: flow.requests.get(id)!, value, ...notes });
+    flow.requests.delete(id);
+  }
+  // The count starts with the superstep that delivers the answers, which follows an open one.
+  flow.countedFrom = flow.iteration + (flow.superstep ? 1 : 0);
 }
 
 function checkpoint(
@@ -187,56 +219,11 @@ function checkpoint(
   facts.push({ type: 'checkpoint_saved', seq: ++run.seq, kind, iteration, deliveries });
 }
 
-function queueAnswers(flow: Flow, answers: Answers): void {
-  for (const [id, value] of answers) {
-    flow.messages.push({ kind: 'answer', request: flow.requests.get(id)!, value });
-    flow.requests.delete(id);
-  }
-}
-
-function dropWork(flow: Flow): void {
+function dropWork(run: Run): void {
+  const { flow } = run;
+  run.openingAnswers = undefined;
   flow.messages = [];
   flow.queued = [];
   flow.superstep = undefined;
   for (const work of [flow.joins, flow.batches, flow.requests, flow.children]) work.clear();
-}
-
-const newMap = <V>() => new Map<string, V>();
-
-function openSuperstep(flow: Flow, { held, batches, deliveries: dispatches }: Routing): void {
-  for (const [index, target] of held ?? []) {
-    const message = flow.messages[index]!;
-    if (message.kind !== 'sent') continue;
-    const bySource = entryOf(flow.joins, target, newMap<Value[]>);
-    bySource.set(message.from, appended(bySource.get(message.from), message.value));
-  }
-  for (const { id, size, ...batch } of batches ?? []) {
-    flow.batches.set(id, { ...batch, outcomes: new Array<null>(size).fill(null), missing: size });
-  }
-  let turn = 0;
-  const deliveries = dispatches.map((dispatch, index) => {
-    turn = index > 0 && dispatches[index - 1]!.to === dispatch.to ? turn + 1 : 0;
-    return toDelivery(flow, dispatch, turn);
-  });
-  flow.superstep = { messages: flow.messages, deliveries };
-  flow.messages = [];
-}
-
-/** A join or a map that fires hands over all that it holds, and so is empty for the next round. */
-function toDelivery(flow: Flow, dispatch: Dispatch, turn: number): Delivery {
-  let list, batch, slot;
-  if ('join' in dispatch) {
-    const bySource = flow.joins.get(dispatch.to)!;
-    list = dispatch.join.flatMap((source) => bySource.get(source)!);
-    if (bySource.size === dispatch.join.length) flow.joins.delete(dispatch.to);
-    else for (const source of dispatch.join) bySource.delete(source);
-  } else if ('batch' in dispatch) {
-    batch = flow.batches.get(dispatch.batch);
-    flow.batches.delete(dispatch.batch);
-  } else if ('slot' in dispatch) {
-    slot = dispatch.slot;
-  } else if ('answers' in dispatch) {
-    slot = (flow.messages[dispatch.answers[0]!] as Answer).request.slot;
-  }
-  return { dispatch, turn, list, batch, slot, steps: undefined, effects: undefined };
 }

@@ -1,7 +1,18 @@
 import type { RunStatus } from '../executors/run-status';
 import type { Shape } from '../graph/shape';
-import type { Delivery, Dispatch, Effects, Input, Value } from './flow';
-import type { Fault } from './run';
+import type { Fault } from './faults';
+import type {
+  AnswerNotes,
+  Delivery,
+  Dispatch,
+  Effects,
+  Input,
+  Kept,
+  QueuedInput,
+  Step,
+  Tries,
+  Value,
+} from './flow';
 import type { Write } from './state';
 
 /**
@@ -11,22 +22,39 @@ import type { Write } from './state';
 export type Change = RunChange | (FlowChange & { in?: readonly string[] });
 
 export type RunChange =
-  | { readonly op: 'start'; readonly maxIterations?: number }
+  | {
+      readonly op: 'start';
+      readonly maxIterations?: number;
+      readonly tokens?: string;
+      readonly by?: string;
+    }
   /** The run began as a copy of another's checkpoint, with these values set in its state. */
-  | { readonly op: 'replay'; readonly state: readonly [string, Value?][] }
+  | {
+      readonly op: 'replay';
+      readonly state: readonly [string, Value?][];
+      readonly answers?: Answers;
+    }
   | { readonly op: 'note'; readonly key: string; readonly text: string }
-  | (Input & { readonly op: 'queue' })
+  | { readonly op: 'receipt'; readonly receipt: string }
+  | (QueuedInput & { readonly op: 'queue' })
+  /** The holder lets go, so that the due input's own call can take the run. */
+  | { readonly op: 'reserve'; readonly until: number }
   /** The first of the queued inputs begins. */
   | { readonly op: 'dequeue' }
   /** A run with no work left goes on in another graph. */
   | { readonly op: 'adopt'; readonly shape: Shape }
   | { readonly op: 'inbox'; readonly read: number }
-  | {
-      readonly op: 'stop';
-      readonly status: Exclude<RunStatus, 'IN_PROGRESS'>;
-      readonly fault?: Fault;
-      readonly due?: true;
-    };
+  | (Kept & { readonly op: 'keep' })
+  /** Before a cancel's `stop`: commits what has finished, and what was to be kept. */
+  | { readonly op: 'salvage'; readonly merged?: readonly [string, Write][] }
+  | Stop;
+
+export interface Stop {
+  readonly op: 'stop';
+  readonly status: Exclude<RunStatus, 'IN_PROGRESS'>;
+  readonly fault?: Fault;
+  readonly due?: true;
+}
 
 /** Applies to the child reached through the ids of `in`, or to the top level. */
 export type FlowChange =
@@ -34,20 +62,33 @@ export type FlowChange =
   | { readonly op: 'answer'; readonly answers: Answers }
   | Routing
   | { readonly op: 'spawn'; readonly child: string; readonly node: string }
-  | SavedStep
+  | Progress
   | { readonly op: 'finish'; readonly delivery: number; readonly effects: Effects }
   | { readonly op: 'discard'; readonly deliveries: readonly number[] }
   /** `merged` is what the reducers made of the superstep's `updates`. */
   | { readonly op: 'commit'; readonly merged?: readonly [string, Write][] }
   | { readonly op: 'warn'; readonly fault: Fault };
 
-export type Answers = readonly (readonly [requestId: string, value: Value])[];
+export type Answers = readonly (readonly [requestId: string, value: Value, notes?: AnswerNotes])[];
 
-export interface SavedStep {
+/** A change to a delivery that has not finished. */
+export type Progress =
+  | SavedStep
+  /** A step is about to begin after the handler was given the errors of the steps named. */
+  | { readonly op: 'handled'; readonly delivery: number; readonly names: readonly string[] }
+  | FailedAttempt;
+
+export interface FailedAttempt extends Tries {
+  readonly op: 'attempt';
+  readonly delivery: number;
+  /** The failed steps that are to run again. */
+  readonly forget?: readonly string[];
+}
+
+export interface SavedStep extends Pick<Step, 'value' | 'error' | 'racedAfterMs'> {
   readonly op: 'step';
   readonly delivery: number;
   readonly name: string;
-  readonly value: Value;
   /** For a call of a model or a tool: the event that reports it, and how long it took. */
   readonly event?: 'model_call' | 'tool_call';
   readonly ms?: number;

@@ -27,7 +27,8 @@ export function commit(run: Run, flow: Flow, path: Path, facts: Fact[]): void {
     const effects = delivery.effects!;
     const node = delivery.dispatch.to;
     if (effects.error) {
-      fillSlot(flow, delivery.slot!, { error: effects.error });
+      const { code, message } = effects.error;
+      fillSlot(flow, delivery.slot!, { error: { code, message } });
       failed.push(delivery.slot!);
       if (effects.child) flow.children.delete(effects.child);
       continue;
@@ -47,6 +48,28 @@ export function commit(run: Run, flow: Flow, path: Path, facts: Fact[]): void {
     if (!flow.requests.has(request.id)) continue;
     request.seq = ++run.seq;
     facts.push(requestFact(request, flow.iteration));
+  }
+}
+
+/** What a cancel keeps: the writes and yields of finished deliveries, and the values put by for it. */
+export function salvage(run: Run, facts: Fact[]): void {
+  const { flow } = run;
+  salvageFlow(run, flow, undefined, facts);
+  for (const { node, key, value } of flow.kept ?? []) {
+    commitWrite(node === undefined ? flow.state : localOf(flow, node), key, { items: [value] });
+  }
+}
+
+function salvageFlow(run: Run, flow: Flow, path: Path, facts: Fact[]): void {
+  for (const { node, flow: inner } of flow.children.values()) {
+    salvageFlow(run, inner, [...(path ?? []), node], facts);
+  }
+  if (!flow.superstep) return;
+  flow.iteration++;
+  for (const { dispatch, effects } of flow.superstep.deliveries) {
+    if (!effects) continue;
+    commitWrites(flow, dispatch.to, effects);
+    commitYields(run, flow, path, dispatch.to, effects, facts);
   }
 }
 
@@ -94,8 +117,12 @@ function commitSends(
 function commitWrites(flow: Flow, node: string, { state, local }: Effects): void {
   for (const [key, write] of state ?? []) commitWrite(flow.state, key, write);
   if (!local) return;
-  const cells = entryOf(flow.local, node, () => new Map<string, Write>());
+  const cells = localOf(flow, node);
   for (const [key, write] of local) commitWrite(cells, key, write);
+}
+
+function localOf(flow: Flow, node: string): Map<string, Write> {
+  return entryOf(flow.local, node, () => new Map<string, Write>());
 }
 
 function commitYields(
@@ -107,7 +134,7 @@ function commitYields(
   facts: Fact[],
 ) {
   const kind = effects.outputs ? 'output' : 'intermediate';
-  for (const value of effects.outputs ?? effects.intermediates!) {
+  for (const value of effects.outputs ?? effects.intermediates ?? []) {
     // A child's outputs are its node's messages, not the run's outputs, so they raise no event.
     if (path && kind === 'output') {
       flow.outputs.push({ kind, node, value, seq: 0 });

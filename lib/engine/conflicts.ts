@@ -1,6 +1,6 @@
 import { quote, quoteAll } from '../errors/phrases';
+import type { Fault } from './faults';
 import { entryOf, type Delivery } from './flow';
-import type { Fault } from './run';
 
 export interface Conflicts {
   readonly faults: readonly Fault[];
@@ -9,13 +9,13 @@ export interface Conflicts {
 }
 
 /**
- * Keys that one delivery sets or deletes while a concurrent one also writes them. A state
- * graph has reducers for merging, so there two appends conflict as well.
+ * Keys that one delivery sets or deletes while a concurrent one also writes them. Unless
+ * `appendsMerge`, two appends conflict as well.
  */
 export function stateConflicts(
   deliveries: readonly Delivery[],
   isConcurrent: (node: string) => boolean,
-  isStateGraph: boolean,
+  appendsMerge: boolean,
 ): Conflicts {
   const keys = new Map<string, { label: string; reset: boolean; writers: number[] }>();
   deliveries.forEach(({ dispatch, effects }, index) => {
@@ -25,7 +25,7 @@ export function stateConflicts(
         const entry = entryOf(keys, identity, () => {
           return { label: `${scope} key ${quote(key)}`, reset: false, writers: [] as number[] };
         });
-        entry.reset ||= isStateGraph || write.reset === true;
+        entry.reset ||= !appendsMerge || write.reset === true;
         entry.writers.push(index);
       }
     }
@@ -39,7 +39,7 @@ export function stateConflicts(
     for (const index of writers) tainted.add(index);
     const message =
       `The ${label} was written by concurrent deliveries of ${quoteAll(nodes)} in one superstep. ` +
-      `Give each its own key, use ${isStateGraph ? 'a reducer' : 'append'}, or order the writers with an edge.`;
+      `Give each its own key, use ${appendsMerge ? 'append' : 'a reducer'}, or order the writers with an edge.`;
     faults.push({ code: 'STATE_CONFLICT', message, executorId: nodes[0] });
   }
   for (const index of tainted) {

@@ -1,5 +1,5 @@
 import type { Answers } from './change';
-import { deliveryId, type Answer, type Delivery, type Flow, type Message } from './flow';
+import { deliveryId, type Answer, type Delivery, type Input, type Message } from './flow';
 
 /** Where in a run a delivery stands. */
 export interface Place {
@@ -17,16 +17,16 @@ export function childIdOf(place: Place): string {
   return answersOf(place)?.[0]!.request.child ?? deliveryId(place.tick, place.delivery);
 }
 
-/** Those of a delivery's answers that its child has not been given yet. */
-export function answersFor(child: Flow, place: Place): Answers {
-  const open = (answersOf(place) ?? []).filter(({ request }) => child.requests.has(request.id));
-  return open.map(({ request, value }) => [request.id, value]);
+/** An answer in the form in which it reached its flow, to be handed on to a child. */
+export function asGiven({ kind: _, request, value, ...notes }: Answer): Answers[number] {
+  const hasNotes = Object.values(notes).some((note) => note !== undefined);
+  return hasNotes ? [request.id, value, notes] : [request.id, value];
 }
 
-/** For an input, the handler that parsed it when it came in. */
-export function parserOf({ messages, delivery: { dispatch } }: Place): string | undefined {
-  const isInput = 'handler' in dispatch && messages[dispatch.message]!.kind === 'input';
-  return isInput ? dispatch.handler : undefined;
+/** The flow's input, if that is what the delivery hands over. */
+export function inputOf({ messages, delivery: { dispatch } }: Place): Input | undefined {
+  const message = 'message' in dispatch ? messages[dispatch.message] : undefined;
+  return message?.kind === 'input' ? message : undefined;
 }
 
 /** Names the message as it was sent: the same for every node that gets it, in a child too. */
@@ -36,9 +36,4 @@ export function originOf(place: Place, childIds?: readonly string[], ofParent?: 
   if (!('message' in dispatch)) return JSON.stringify([childIds, deliveryId(tick, delivery)]);
   if (ofParent && messages[dispatch.message]!.kind === 'input') return ofParent;
   return JSON.stringify([childIds, tick, dispatch.message, slot]);
-}
-
-/** Whether a failure of the delivery is its element's outcome, rather than the run's. */
-export function isCollected(flow: Flow, { slot }: Delivery): boolean {
-  return slot !== undefined && flow.batches.get(slot[0])!.collect;
 }

@@ -23,8 +23,13 @@ export function hasWork(topology: Topology, flow: Flow): boolean {
   return flow.joins.size > 0 && firingJoins(topology, flow).length > 0;
 }
 
-/** Settles joins and maps, and puts the superstep's deliveries in their fixed order. */
-export function dispatch(topology: Topology, flow: Flow, routes: readonly Route[]): Routing {
+/** Settles joins and maps, and puts the deliveries in their fixed order. See `GraphModel.fallback`. */
+export function dispatch(
+  topology: Topology,
+  flow: Flow,
+  routes: readonly Route[],
+  fallback: string | undefined,
+): Routing {
   const deliveries: Dispatch[] = [];
   const routing: Routing = { op: 'route', deliveries };
   let arrivals: Map<string, Set<string>> | undefined;
@@ -50,7 +55,7 @@ export function dispatch(topology: Topology, flow: Flow, routes: readonly Route[
       deliveries.push({ to: target, join: arrived });
     }
   }
-  if (topology.end !== undefined) wakeEachOnce(deliveries, topology.end);
+  if (fallback !== undefined) wakeEachOnce(deliveries, fallback);
   if (deliveries.length > 1) putInOrder(topology, flow, routing, deliveries);
   return routing;
 }
@@ -86,14 +91,14 @@ function addOutsideMessages({ messages }: Flow, deliveries: Dispatch[]): void {
   }
 }
 
-/** In a state graph messages only wake nodes. A join's delivery stays, since it empties the join. */
-function wakeEachOnce(deliveries: Dispatch[], end: string): void {
+/** Leaves one delivery for each node. A join's delivery stays, since it empties the join. */
+function wakeEachOnce(deliveries: Dispatch[], fallback: string): void {
   if (deliveries.length === 1) return;
-  const woken = new Set([end, ...deliveries.flatMap((one) => ('join' in one ? one.to : []))]);
+  const woken = new Set([fallback, ...deliveries.flatMap((one) => ('join' in one ? one.to : []))]);
   for (const one of deliveries.splice(0)) {
     if ('join' in one || woken.size < woken.add(one.to).size) deliveries.push(one);
   }
-  if (deliveries.length === 0) deliveries.push({ to: end, message: 0 });
+  if (deliveries.length === 0) deliveries.push({ to: fallback, message: 0 });
 }
 
 function putInOrder({ rank }: Topology, flow: Flow, routing: Routing, deliveries: Dispatch[]) {

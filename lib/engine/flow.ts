@@ -1,3 +1,5 @@
+import type { ErrorRecord } from '../messages/error-record';
+import type { Fault } from './faults';
 import type { Write } from './state';
 
 /** An encoded value. The engine moves these around and never looks inside one. */
@@ -7,23 +9,27 @@ export type Value = unknown;
 export interface Flow {
   /** Supersteps committed since the last input. */
   iteration: number;
+  /** The iteration at which the flow last took an input or an answer. `maxIterations` counts from it. */
+  countedFrom: number;
   /** Rises with every input and superstep and never restarts, so ids made from it are unique. */
   tick: number;
-  /** In flight: they are routed by the next superstep. */
+  /** The messages in flight, which the next superstep routes. */
   messages: Message[];
   /** Inputs that wait for the one before them to be finished. Only the top level has any. */
-  queued: Input[];
+  queued: QueuedInput[];
   /** What joins hold, by target and then by source. */
   readonly joins: Map<string, Map<string, Value[]>>;
   readonly batches: Map<string, Batch>;
   readonly state: Map<string, Write>;
-  /** By node. */
+  /** Each node's `ctx.local`. */
   readonly local: Map<string, Map<string, Write>>;
   readonly requests: Map<string, Request>;
   /** Sub-workflows that work or wait, by the id of the delivery that started them. */
   readonly children: Map<string, Child>;
   outputs: Output[];
-  /** Routed, and not yet committed. */
+  /** What a cancel must not lose of the work on the current input. Only the top level has any. */
+  kept: Kept[] | undefined;
+  /** The superstep that is routed, and not yet committed. */
   superstep: Superstep | undefined;
 }
 
@@ -32,11 +38,38 @@ export interface Child {
   readonly flow: Flow;
 }
 
-/** One that waits names no node: it goes to the start of whichever graph the run has by then. */
-export interface Input {
+/** A value that a cancel appends to a list in the run's state, or in the `local` of `node`. */
+export interface Kept {
+  readonly node?: string;
+  readonly key: string;
   readonly value: Value;
-  /** The one that parsed it, so it is not parsed again. */
+}
+
+/** What is known of an input or an answer, beside its value. */
+export interface Provenance {
+  /** Who gave the value. */
+  readonly by?: string;
+  /** Describes the token that parsed the value, so that a later program can tell whether it changed. */
+  readonly stamp?: string;
+}
+
+export interface Input extends Provenance {
+  readonly value: Value;
+  /** The handler that parsed the input, so that it is not parsed again. */
   readonly handler?: string;
+}
+
+/** A queued input has no target yet, because the graph may change before its turn. */
+export interface QueuedInput extends Input {
+  /** Names the call that brought the input, if that call has a `runtime`. */
+  readonly caller?: string;
+  /** The input came with answers to a workflow that does not queue, so it waits for nothing else. */
+  readonly isUrgent?: true;
+}
+
+export interface AnswerNotes extends Provenance {
+  /** The answer was given to the run that this one replays. */
+  isReplayed?: true;
 }
 
 export type Message =
@@ -44,7 +77,7 @@ export type Message =
   | { readonly kind: 'sent'; readonly from: string; readonly to?: string; readonly value: Value }
   | Answer;
 
-export interface Answer {
+export interface Answer extends AnswerNotes {
   readonly kind: 'answer';
   readonly request: Request;
   readonly value: Value;
@@ -62,7 +95,7 @@ export interface Request {
   /** Answers that arrive together for one group are one delivery. */
   readonly group?: string;
   readonly slot?: Slot;
-  /** The event that reported it. In a child, 0 until the parent has taken it over. */
+  /** The event that reported the request. In a child, 0 until the parent has taken it over. */
   seq: number;
 }
 
@@ -108,16 +141,39 @@ export type Dispatch = { readonly to: string } & (
 
 export interface Delivery {
   readonly dispatch: Dispatch;
-  /** Its position among the superstep's deliveries to the same node. */
+  /** The delivery's position among the superstep's deliveries to the same node. */
   readonly turn: number;
-  /** What a join or a map gathered for it. */
+  /** What a join or a map gathered for the delivery. */
   readonly list: readonly Value[] | undefined;
   readonly batch: Batch | undefined;
-  /** The map element that it works on. */
+  /** The map element that the delivery works on. */
   readonly slot: Slot | undefined;
-  steps: Map<string, Value> | undefined;
-  /** Set once it has finished. */
+  /** The saved steps, in the order in which they settled. */
+  steps: Map<string, Step> | undefined;
+  tries: Tries | undefined;
+  /** Set once the delivery has finished. */
   effects: Effects | undefined;
+}
+
+/** How a step settled: with a value, or with an error. */
+export interface Step {
+  readonly value?: Value;
+  readonly error?: ErrorRecord;
+  /** Set if other steps were under way when it settled: the handler's pause before it began. */
+  readonly racedAfterMs?: number;
+  /** Another step began after the handler had been given this error. */
+  isHandled?: true;
+  /** An attempt that saw this step has failed. */
+  isSpent?: true;
+}
+
+/** The failed attempts of an unfinished delivery. */
+export interface Tries {
+  readonly failed: number;
+  /** When the next attempt may begin. */
+  readonly nextAt?: number;
+  /** Set when no attempt is left. */
+  readonly fault?: Fault;
 }
 
 /** All that a finished delivery did. */
@@ -125,7 +181,7 @@ export interface Effects {
   ms: number;
   /** Absent for 1. */
   attempts?: number;
-  /** `response` marks an agent's, which an event reports. */
+  /** `response` marks an agent's response, which an event reports. */
   sends?: { readonly value: Value; readonly to?: string; response?: true }[];
   outputs?: Value[];
   intermediates?: Value[];
@@ -137,12 +193,13 @@ export interface Effects {
   /** The child that came to rest. Its outputs and requests become the delivery's. */
   child?: string;
   /** A failure that a map collects. */
-  error?: ElementError;
+  error?: Fault;
 }
 
 export function emptyFlow(): Flow {
   return {
     iteration: 0,
+    countedFrom: 0,
     tick: 0,
     messages: [],
     queued: [],
@@ -153,6 +210,7 @@ export function emptyFlow(): Flow {
     requests: new Map(),
     children: new Map(),
     outputs: [],
+    kept: undefined,
     superstep: undefined,
   };
 }

@@ -1,7 +1,8 @@
 import { quote, quoteAll } from '../errors/phrases';
+import type { GraphModel } from '../graph/model';
+import type { Fault } from './faults';
 import type { Dispatch, Flow } from './flow';
 import { canStillArrive, missingFrom, type Holding } from './live-joins';
-import type { Fault } from './run';
 import type { Topology } from './topology';
 
 /** The sources that have sent, by the target of their join. */
@@ -72,12 +73,11 @@ export function waitingJoins(topology: Topology, flow: Flow): WaitingJoin[] {
 }
 
 /** For a flow at rest: joins that hold messages which nothing can release any more. */
-export function incompleteJoins(topology: Topology, flow: Flow): Fault[] {
+export function incompleteJoins(topology: Topology, flow: Flow, model: GraphModel): Fault[] {
   if (flow.joins.size === 0 || flow.requests.size > 0) return [];
-  const outcome =
-    topology.end === undefined
-      ? "the messages that it holds were not delivered. If a source may be skipped, pass { wait: 'live' } to addFanInEdges"
-      : 'it did not fire. If a source may be skipped, give each source an edge of its own';
+  const outcome = model.joinsHoldData
+    ? "the messages that it holds were not delivered. If a source may be skipped, pass { wait: 'live' } to addFanInEdges"
+    : 'it did not fire. If a source may be skipped, give each source an edge of its own';
   return waitingJoins(topology, flow).map((join) => ({
     code: 'JOIN_INCOMPLETE',
     executorId: join.target,

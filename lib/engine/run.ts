@@ -1,42 +1,49 @@
-import type { ErrorCode } from '../errors/error-code';
 import type { RunStatus } from '../executors/run-status';
 import type { Shape } from '../graph/shape';
+import type { Answers } from './change';
+import type { Fault } from './faults';
 import { emptyFlow, type Flow } from './flow';
-
-/** An error or a warning, as plain data. */
-export interface Fault {
-  readonly code: ErrorCode;
-  readonly message: string;
-  readonly executorId?: string;
-  readonly path?: readonly string[];
-}
 
 /** The whole of a run: one serialisable value, changed only by `apply`. */
 export interface Run {
   shape: Shape;
+  /** A digest of the handlers' tokens that the values in flight are known to fit. */
+  tokens: string | undefined;
   readonly flow: Flow;
   /** Whether checkpoints are taken. */
   readonly durable: boolean;
   readonly createdAt: number;
-  /** What its first caller said about it. */
+  /** What the run's first caller said about it. */
   readonly metadata: readonly (readonly [key: string, text: string])[];
   status: RunStatus;
-  /** Why it stopped, unless it came to rest. */
+  /** Why the run stopped, unless it came to rest. */
   fault: Fault | undefined;
-  /** Whether `runs.recover` should take it up when nobody holds it. */
+  /** Whether `runs.recover` should take the run up when nobody holds it. */
   due: boolean;
-  /** That of the call that last worked on it, if that had one of its own. */
+  /** The superstep limit that the last call passed, kept so that recovery uses the same one. */
   maxIterations: number | undefined;
-  /** What interceptors keep with it. */
+  /** What interceptors keep with the run. */
   readonly notes: [key: string, text: string][];
   readonly warnings: (Fault & { readonly seq: number })[];
   /** The requests that were answered last, to tell a repeated answer from a wrong id. */
   answered: readonly string[];
-  /** That of the last committed event. */
+  /** The answers that a replay began with. They wait here for a checkpoint of their own. */
+  openingAnswers: Answers | undefined;
+  /** For the first and the latest calls with an `idempotencyKey`: `<key's digest>.<content's digest>`. */
+  readonly receipts: string[];
+  /** Whether the last input's incomplete joins have been reported, as a failure or a warning. */
+  isRestReported: boolean;
+  /** How many of the first queued inputs have outlasted their calls, which ended at a rest or a failure. */
+  unattended: number;
+  /** Until this time, only the call that queued the due input may take the run. */
+  reservedUntil: number | undefined;
+  /** While an input from the queue is in flight: its `caller`, or empty text if it has none. */
+  inputCaller: string | undefined;
+  /** The number of the last committed event. */
   seq: number;
-  /** The `seq` at which it last left rest. A call reports what came after. */
+  /** The `seq` at which the run last left rest. A call reports what came after. */
   restSeq: number;
-  /** How many entries of its inbox have been applied. */
+  /** How many entries of the run's inbox have been applied. */
   inboxRead: number;
 }
 
@@ -49,6 +56,7 @@ export function newRun(
 ): Run {
   return {
     shape,
+    tokens: undefined,
     flow,
     durable,
     createdAt,
@@ -60,6 +68,12 @@ export function newRun(
     notes: [],
     warnings: [],
     answered: [],
+    openingAnswers: undefined,
+    receipts: [],
+    isRestReported: false,
+    unattended: 0,
+    reservedUntil: undefined,
+    inputCaller: undefined,
     seq: 0,
     restSeq: 0,
     inboxRead: 0,
@@ -71,6 +85,20 @@ export function isResting(status: RunStatus): boolean {
 }
 
 /** Whether only new input can move the run again. */
-export function isOver({ status }: Run): boolean {
+export function isOver({ status }: Pick<Run, 'status'>): boolean {
   return status === 'IDLE' || status === 'CANCELLED';
+}
+
+/** Whether the run's own work has failed. A store that failed has only interrupted that work. */
+export function hasFailed({ status, fault }: Run): boolean {
+  return status === 'FAILED' && fault?.code !== 'STORAGE_FAILED';
+}
+
+/** Whether a run that has stopped in this way has said all that there is to say about its joins. */
+export function reportsRest(run: Pick<Run, 'status' | 'fault'>): boolean {
+  return isOver(run) || run.fault?.code === 'JOIN_INCOMPLETE';
+}
+
+export function isSameKey(receipt: string, other: string): boolean {
+  return other.startsWith(receipt.slice(0, receipt.indexOf('.') + 1));
 }

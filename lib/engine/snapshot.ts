@@ -1,5 +1,5 @@
-import type { Batch, Delivery, Flow, Request, Superstep, Value } from './flow';
-import type { Run } from './run';
+import type { Batch, Delivery, Flow, Request, Step, Superstep, Value } from './flow';
+import { reportsRest, type Run } from './run';
 import type { Write } from './state';
 
 type Entries<V> = [string, V][];
@@ -9,25 +9,55 @@ export interface Snapshot extends Omit<Run, 'flow'> {
   readonly flow: FlatFlow;
 }
 
-interface FlatFlow extends Pick<Flow, 'iteration' | 'tick' | 'messages' | 'queued' | 'outputs'> {
+/** A step that failed has `null` for a value. */
+export type FlatStep = [name: string, value: Value, notes?: Omit<Step, 'value'>];
+
+export interface FlatDelivery extends Omit<Delivery, 'steps'> {
+  readonly steps?: FlatStep[];
+}
+
+type PlainFields =
+  'iteration' | 'countedFrom' | 'tick' | 'messages' | 'queued' | 'outputs' | 'kept';
+
+interface FlatFlow extends Pick<Flow, PlainFields> {
   readonly joins: Entries<Entries<Value[]>>;
   readonly batches: Entries<Batch>;
   readonly state: Entries<Write>;
   readonly local: Entries<Entries<Write>>;
   readonly requests: Request[];
   readonly children: Entries<{ node: string; flow: FlatFlow }>;
-  readonly superstep?: Pick<Superstep, 'messages'> & {
-    readonly deliveries: (Omit<Delivery, 'steps'> & { steps?: Entries<Value> })[];
-  };
+  readonly superstep?: Pick<Superstep, 'messages'> & { readonly deliveries: FlatDelivery[] };
 }
 
-/** Shares its lists with `run`, so write it out before the run moves on. */
+/** The snapshot shares its lists with `run`, so write it out before the run moves on. */
 export function toSnapshot(run: Run): Snapshot {
   return { ...run, flow: flatten(run.flow) };
 }
 
 export function fromSnapshot(snapshot: Snapshot): Run {
   return { ...snapshot, flow: inflate(snapshot.flow) };
+}
+
+/** Gives a snapshot of format 1 the fields that format 2 has added. */
+export function upgradeSnapshot(old: Snapshot): Snapshot {
+  const upgrade = (flow: FlatFlow): FlatFlow => ({
+    ...flow,
+    countedFrom: 0,
+    children: mapEntries(flow.children, (child) => ({ ...child, flow: upgrade(child.flow) })),
+  });
+  const [isRestReported, unattended] = [reportsRest(old), old.flow.queued.length];
+  return { ...old, flow: upgrade(old.flow), receipts: [], isRestReported, unattended };
+}
+
+export function flattenDelivery({ steps, ...delivery }: Delivery): FlatDelivery {
+  const flat = ([name, { value = null, ...notes }]: [string, Step]): FlatStep =>
+    Object.values(notes).some((note) => note !== undefined) ? [name, value, notes] : [name, value];
+  return { ...delivery, steps: steps && Array.from(steps, flat) };
+}
+
+export function inflateDelivery({ steps, ...delivery }: FlatDelivery): Delivery {
+  const entries = steps?.map(([name, value, notes]) => [name, { ...notes, value }] as const);
+  return { ...delivery, steps: entries && new Map(entries) };
 }
 
 function flatten({ superstep, ...flow }: Flow): FlatFlow {
@@ -41,10 +71,7 @@ function flatten({ superstep, ...flow }: Flow): FlatFlow {
     children: mapEntries(flow.children, (child) => ({ ...child, flow: flatten(child.flow) })),
     superstep: superstep && {
       messages: superstep.messages,
-      deliveries: superstep.deliveries.map((one) => ({
-        ...one,
-        steps: one.steps && [...one.steps],
-      })),
+      deliveries: superstep.deliveries.map(flattenDelivery),
     },
   };
 }
@@ -52,6 +79,7 @@ function flatten({ superstep, ...flow }: Flow): FlatFlow {
 function inflate({ superstep, ...flow }: FlatFlow): Flow {
   return {
     iteration: flow.iteration,
+    countedFrom: flow.countedFrom,
     tick: flow.tick,
     messages: flow.messages,
     queued: flow.queued,
@@ -64,12 +92,10 @@ function inflate({ superstep, ...flow }: FlatFlow): Flow {
       mapEntries(flow.children, (child) => ({ ...child, flow: inflate(child.flow) })),
     ),
     outputs: flow.outputs,
+    kept: flow.kept,
     superstep: superstep && {
       messages: superstep.messages,
-      deliveries: superstep.deliveries.map((one) => ({
-        ...one,
-        steps: one.steps && new Map(one.steps),
-      })),
+      deliveries: superstep.deliveries.map(inflateDelivery),
     },
   };
 }

@@ -19,7 +19,6 @@ export interface Topology {
   /** Along every edge. Only for a graph with a live join. */
   readonly predecessors: ReadonlyMap<string, readonly string[]>;
   readonly children: ReadonlyMap<string, Topology>;
-  readonly end: string | undefined;
 }
 
 const known = new WeakMap<Shape, Topology>();
@@ -30,7 +29,7 @@ export function topologyOf(shape: Shape): Topology {
   return topology;
 }
 
-function index({ nodes, edges, end }: Shape): Topology {
+function index({ nodes, edges }: Shape): Topology {
   const joinsInto = new Map<string, Join[]>();
   const joinsFrom = new Map<string, Join[]>();
   const successors = new Map<string, string[]>();
@@ -51,5 +50,5 @@ function index({ nodes, edges, end }: Shape): Topology {
   const children = new Map(
     nodes.flatMap(({ id, child }) => (child ? [[id, topologyOf(child)] as const] : [])),
   );
-  return { rank, joinsInto, joinsFrom, successors, predecessors, children, end };
+  return { rank, joinsInto, joinsFrom, successors, predecessors, children };
 }

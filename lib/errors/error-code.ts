@@ -29,6 +29,8 @@ type RefusalCode =
   | 'RUN_BUSY'
   | 'RUN_UNFINISHED'
   | 'GRAPH_CHANGED'
+  | 'VALUE_CHANGED'
+  | 'KEY_REUSED'
   | 'CHECKPOINT_CORRUPT';
 
 /** The run stopped. */

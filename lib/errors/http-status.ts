@@ -12,6 +12,8 @@ const STATUSES = {
   RUN_BUSY: 409,
   RUN_UNFINISHED: 409,
   GRAPH_CHANGED: 409,
+  VALUE_CHANGED: 409,
+  KEY_REUSED: 409,
   CANCELLED: 409,
 } as const satisfies Partial<Record<ErrorCode, number>>;
 

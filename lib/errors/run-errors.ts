@@ -1,5 +1,6 @@
-import { listSome, quote, quoteAll } from './phrases';
-import { SuperstepError } from './superstep-error';
+import { listSome, quote, quoteAll, reasonOf } from './phrases';
+import { describeIssues } from './refusals';
+import { SuperstepError, type ValidationIssue } from './superstep-error';
 
 export function runExists(runId: string): SuperstepError {
   return new SuperstepError(
@@ -84,5 +85,42 @@ export function graphChanged(
     'GRAPH_CHANGED',
     `The graph has changed since run ${quote(runId)} began: ${listSome(changes, '; ')}. ${fix}.`,
     { runId },
+  );
+}
+
+export function keyReused(runId: string): SuperstepError {
+  return new SuperstepError(
+    'KEY_REUSED',
+    `Run ${quote(runId)} has taken a call with this idempotencyKey and other content, and that ` +
+      'one stands. Give each input or answer a key of its own.',
+    { runId },
+  );
+}
+
+/** A write of the call's input or answers failed in a way that does not say whether it was stored. */
+export function outcomeUnknown(error: SuperstepError): SuperstepError {
+  const message =
+    `It is not known whether the call was stored (${reasonOf(error.cause ?? error)}). Repeat it ` +
+    'with the same idempotencyKey, and it is applied once. Without a key, look at the run first.';
+  const unknown = new SuperstepError(error.code, message, {
+    cause: error.cause,
+    runId: error.runId,
+  });
+  unknown.accepted = 'unknown';
+  return unknown;
+}
+
+/** `what` names the stored value, such as `answer to request "a"`. */
+export function valueChanged(
+  what: string,
+  issues: readonly ValidationIssue[],
+  cause?: unknown,
+): SuperstepError {
+  return new SuperstepError(
+    'VALUE_CHANGED',
+    `The stored ${what} does not fit this program: ${describeIssues(issues)}. The run is intact. ` +
+      'Let the token take the value again, or have its class convert it with ' +
+      '@Message(name, { version, upgrade(old, from) }).',
+    { issues, cause },
   );
 }

@@ -14,6 +14,7 @@ export interface ErrorDetails {
   readonly path?: readonly string[];
   readonly issues?: readonly ValidationIssue[];
   readonly alreadyAnswered?: true;
+  readonly by?: string;
 }
 
 /** Messages are stored and logged. `issues` and `cause` keep everything. */
@@ -29,6 +30,13 @@ export class SuperstepError extends Error {
   declare readonly issues?: readonly ValidationIssue[];
   /** For `UNKNOWN_REQUEST`: every id was right, and other answers came first. */
   declare readonly alreadyAnswered?: true;
+  /** For `CANCELLED`: who cancelled, if they said. */
+  declare readonly by?: string;
+  /**
+   * Whether the call's input or answers were stored. Absent if they were not. After `'unknown'`,
+   * repeat the call with the same `idempotencyKey`.
+   */
+  declare accepted?: true | 'unknown';
 
   constructor(
     readonly code: ErrorCode,

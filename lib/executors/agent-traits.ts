@@ -18,3 +18,15 @@ export function markAsAgent(executor: Executor, agentTraits: AgentTraits): void 
 export function agentTraitsOf(executor: Executor): AgentTraits | undefined {
   return traits.get(executor);
 }
+
+const conversationStarts = new WeakSet<Executor>();
+
+/** Marks the start of a graph that keeps one conversation for all its agents, in its state. */
+export function markAsConversationStart(start: Executor): Executor {
+  conversationStarts.add(start);
+  return start;
+}
+
+export function isConversationStart(start: Executor): boolean {
+  return conversationStarts.has(start);
+}

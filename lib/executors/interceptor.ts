@@ -10,6 +10,8 @@ export interface RunInfo {
   readonly metadata: RunMetadata;
   /** Whether an earlier call has worked on the run, or on the one that it replays. */
   readonly isResumed: boolean;
+  /** The call's option `by`. */
+  readonly by: string | undefined;
   readonly runtime: Runtime;
   /** `IN_PROGRESS` until `next` has settled, and then how the call ended. */
   readonly status: RunStatus;
@@ -21,24 +23,38 @@ export interface RunInfo {
 
 /** One attempt to hand one message to one node. */
 export interface DeliveryInfo {
-  /** That of the outermost workflow, which owns the run. */
+  /** The name of the outermost workflow, which owns the run. */
   readonly workflowName: string | undefined;
   readonly runId: string;
   readonly metadata: RunMetadata;
   readonly executorId: string;
   /** The sub-workflow nodes that lead here, outermost first. Absent at the top level. */
   readonly path: readonly string[] | undefined;
+  /** Whether the node is a sub-workflow, whose own deliveries pass the interceptor too. */
+  readonly isSubWorkflow: boolean;
   readonly deliveryId: string;
   readonly iteration: number;
   readonly attempt: number;
   /** A copy of the message, or of the answer. */
   readonly message: unknown;
-  /** Where it delivers answers: each with its request. Otherwise empty. */
-  readonly responses: readonly { requestId: string; request: unknown; response: unknown }[];
+  /** Who gave the message, if it is the run's input and its call had the option `by`. */
+  readonly by: string | undefined;
+  /** The answers that the delivery brings, each with its request. Otherwise empty. */
+  readonly responses: readonly {
+    requestId: string;
+    request: unknown;
+    response: unknown;
+    /** The option `by` of the call that gave the answer. */
+    by?: string;
+    /** Set if `runtime` is not that call's. */
+    isRelayed?: true;
+  }[];
   readonly sourceExecutorIds: readonly string[];
   readonly idempotencyKey: string;
   readonly signal: AbortSignal;
   readonly runtime: Runtime;
+  /** Text that `interceptRun` has kept with the run. */
+  recall(key: string): string | undefined;
 }
 
 /** What a step does. A model's gives a `ModelCallRecord`, and a tool's a `ToolCallRecord`. */

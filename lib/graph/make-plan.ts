@@ -13,6 +13,7 @@ import { checkOutputSelection, type OutputSelection } from './check-outputs';
 import { checkNoDuplicateEdge, checkReachable } from './check-structure';
 import { ChildExecutor } from './child-executor';
 import { linksOf, type EdgeGroup } from './edges';
+import { modelOf } from './model';
 import type { Outlet, Plan, PlanNode } from './plan';
 
 export interface Draft extends Pick<
@@ -43,7 +44,8 @@ export function makePlan({ members, selection, ...settings }: Draft): Plan {
     nodes.set(id, makeNode(id, executor, cache, reportsOf(id), isLastOrListed));
   }
   const stateRules = stateRulesOf(members[0]!.executor);
-  const plan: Plan = { ...settings, stateRules, nodes, start: nodes.get(members[0]!.id)! };
+  const model = modelOf(stateRules?.end);
+  const plan: Plan = { ...settings, model, stateRules, nodes, start: nodes.get(members[0]!.id)! };
   checkGroups(plan);
   for (const group of plan.edges) connect(group, nodes);
   // There a node that is reached twice runs once, so an edge may run beside a join.
@@ -86,11 +88,13 @@ function makeNode(
     id,
     executor,
     options,
+    concurrency: options.concurrency,
     handlers,
     child,
     outlets: [],
     reports,
     outputsResponse,
+    yieldsAs: outputsResponse && reports !== 'nothing' ? `${reports}s` : undefined,
     classes: agent?.classes,
   };
 }

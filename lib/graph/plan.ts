@@ -6,6 +6,7 @@ import type { StateRules } from '../executors/state-rules';
 import { classesIn, type MessageType } from '../messages/message-type';
 import type { Class } from '../messages/type-token';
 import type { EdgeGroup } from './edges';
+import type { GraphModel } from './model';
 
 /** A checked graph, frozen by `build()` and shared by all its runs. */
 export interface Plan {
@@ -15,6 +16,7 @@ export interface Plan {
   readonly strict: boolean;
   readonly queueInputs: boolean;
   readonly interceptors: readonly Interceptor[];
+  readonly model: GraphModel;
   /** Set for a state graph. */
   readonly stateRules: StateRules | undefined;
   readonly start: PlanNode;
@@ -27,7 +29,8 @@ export interface PlanNode {
   readonly id: string;
   readonly executor: Executor;
   readonly options: NodeOptions;
-  /** For a sub-workflow, those of its start executor: they say what the node takes. */
+  readonly concurrency: number | undefined;
+  /** A sub-workflow has its start executor's handlers, which say what the node takes. */
   readonly handlers: Handlers;
   readonly child: Plan | undefined;
   readonly outlets: readonly Outlet[];
@@ -35,7 +38,9 @@ export interface PlanNode {
   readonly reports: 'output' | 'intermediate' | 'nothing';
   /** For an agent: whether it yields its response as well as sending it. */
   readonly outputsResponse: boolean;
-  /** Those that its values may hold, beyond what its tokens name. */
+  /** For an agent that does: the effects in which its response is reported. */
+  readonly yieldsAs: 'outputs' | 'intermediates' | undefined;
+  /** The classes that the node's values may hold, beyond what its tokens name. */
   readonly classes: readonly Class[] | undefined;
 }
 
@@ -69,6 +74,21 @@ export function nodeAt(
   let graph: Plan | undefined = plan;
   for (const outer of path ?? []) graph = graph?.nodes.get(outer)?.child;
   return graph?.nodes.get(id);
+}
+
+/** The interceptors of a delivery inside the sub-workflows of `path`, the outermost first. */
+export function interceptorsAt(
+  plan: Plan,
+  path: readonly string[] | undefined,
+): readonly Interceptor[] {
+  let { interceptors } = plan;
+  if (!path) return interceptors;
+  for (const id of path) {
+    plan = plan.nodes.get(id)!.child!;
+    if (plan.interceptors.length > 0)
+      interceptors = [...new Set([...interceptors, ...plan.interceptors])];
+  }
+  return interceptors;
 }
 
 /** Every class that a token names, in sub-workflows too. */

@@ -54,13 +54,13 @@ export function fieldsOf(type: Class): Field[] {
     });
 }
 
-function lineage(type: Class): Class[] {
+export function lineage(type: Class): Class[] {
   const parent = Object.getPrototypeOf(type) as Class;
   return parent.prototype ? [type, ...lineage(parent)] : [type];
 }
 
 /** What class-transformer starts from. It shows defaults, and fields that have no decorator. */
-function blankInstance(type: Class): Record<string, unknown> {
+export function blankInstance(type: Class): Record<string, unknown> {
   try {
     return { ...new (type as new () => object)() };
   } catch {

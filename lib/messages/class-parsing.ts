@@ -83,7 +83,10 @@ function isObject(value: unknown): value is object {
   return typeof value === 'object' && value !== null;
 }
 
-function toIssues(errors: ValidationError[], parent: readonly PropertyKey[]): ValidationIssue[] {
+export function toIssues(
+  errors: ValidationError[],
+  parent: readonly PropertyKey[],
+): ValidationIssue[] {
   return errors.flatMap(({ property, constraints = {}, children = [] }) => {
     const path = [...parent, property];
     const own = Object.values(constraints).map((message) => ({ path: formatPath(path), message }));

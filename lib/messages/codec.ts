@@ -1,6 +1,7 @@
 import { reasonOf } from '../errors/phrases';
-import { SuperstepError } from '../errors/superstep-error';
+import { hasCode, SuperstepError } from '../errors/superstep-error';
 import type { ClassRegistry } from './class-registry';
+import { stampOf } from './class-versions';
 import { damaged, Decoder } from './decoder';
 import { LARGEST_VALUE, type Encoded } from './encoded';
 import { Encoder } from './encoder';
@@ -11,9 +12,9 @@ import { Encoder } from './encoder';
  */
 export class Codec {
   constructor(
-    private readonly classes: ClassRegistry,
+    readonly classes: ClassRegistry,
     /** Whether values will be stored, and so must be refused unless they can be read back. */
-    private readonly durable: boolean,
+    readonly durable: boolean,
   ) {}
 
   /** `label` starts the path in a refusal: `message` gives `message.lines[2].client`. */
@@ -23,46 +24,72 @@ export class Codec {
     return new Encoder(label, this.durable ? this.classes : undefined).encode(value);
   }
 
-  decode(encoded: unknown): unknown {
-    return typeof encoded === 'object' ? this.open(encoded, this.durable) : encoded;
+  /** For the user's code. Refuses an instance that its changed class no longer allows, and names it `what`. */
+  decode(encoded: unknown, what = 'value'): unknown {
+    return this.open(this.unwrap(encoded), this.durable, what);
   }
 
-  private open(encoded: unknown, isStored: boolean): unknown {
+  /** For results and events. A run that cannot be resumed for such an instance can still be read. */
+  view(encoded: unknown): unknown {
+    return this.open(this.unwrap(encoded), this.durable, undefined);
+  }
+
+  /** For the details of an error, which are left out if their class has gone. */
+  viewIfPossible(encoded: unknown): unknown {
     try {
-      return new Decoder(this.classes, isStored).decode(encoded as Encoded);
+      return this.view(encoded);
     } catch (error) {
-      throw asDamage(error);
+      if (!hasCode(error, 'CHECKPOINT_CORRUPT')) throw error;
     }
   }
 
   /** A deep copy that keeps classes, whether or not it could be stored. */
   copy(value: unknown, label: string): unknown {
     if (typeof value !== 'object') return value;
-    return this.open(new Encoder(label, undefined).encode(value), false);
+    return this.open(new Encoder(label, undefined).encode(value), false, undefined);
   }
 
-  /** Refuses a structure that holds, anywhere in it, an encoded instance of an unknown class. */
-  checkClasses(holder: unknown): void {
+  /** Whether the value holds an instance whose class has changed. Refuses one whose class has gone. */
+  hasOutdatedInstance(encoded: unknown): boolean {
     try {
-      this.findClasses(holder);
+      return this.findOutdated(this.unwrap(encoded));
     } catch (error) {
       throw asDamage(error);
     }
   }
 
-  private findClasses(holder: unknown): void {
-    if (typeof holder !== 'object' || holder === null) return;
-    const { $, type } = holder as { $?: unknown; type?: unknown };
-    if ($ === 'chat') return;
-    if ($ === 'class' || $ === 'error') this.decode({ $: 'class', type, v: [] });
-    for (const part of holder instanceof Map ? holder.values() : Object.values(holder)) {
-      this.findClasses(part);
+  /** Whether the value is a list that `append` can extend. */
+  isList(encoded: unknown): boolean {
+    const tree = this.unwrap(encoded);
+    return Array.isArray(tree) || (tree as { $?: unknown } | null)?.$ === 'array';
+  }
+
+  /** The tree of an encoded value, for a subclass that keeps values in another form. */
+  protected unwrap(encoded: unknown): unknown {
+    return encoded;
+  }
+
+  private open(tree: unknown, isStored: boolean, what: string | undefined): unknown {
+    if (typeof tree !== 'object') return tree;
+    try {
+      const decoder = new Decoder(this.classes, isStored);
+      const value = decoder.decode(tree as Encoded);
+      if (what !== undefined) decoder.checkModernised(what);
+      return value;
+    } catch (error) {
+      throw asDamage(error);
     }
   }
 
-  /** Whether the value is a list that `append` can extend. */
-  isList(encoded: unknown): boolean {
-    return Array.isArray(encoded) || (encoded as { $?: unknown } | null)?.$ === 'array';
+  private findOutdated(tree: unknown): boolean {
+    if (typeof tree !== 'object' || tree === null) return false;
+    const { $, type, stamp } = tree as { $?: unknown; type: string; stamp?: unknown };
+    if ($ === 'chat') return false;
+    if ($ === 'class' || $ === 'error')
+      this.open({ $: 'error', type, v: [], hidden: [] }, true, undefined);
+    let isOutdated = $ === 'class' && stamp !== stampOf(this.classes.typeOf(type)!);
+    for (const part of Object.values(tree)) isOutdated = this.findOutdated(part) || isOutdated;
+    return isOutdated;
   }
 }
 

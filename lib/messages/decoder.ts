@@ -1,7 +1,9 @@
 import { kindOf, quote } from '../errors/phrases';
-import { SuperstepError } from '../errors/superstep-error';
+import { valueChanged } from '../errors/run-errors';
+import { SuperstepError, type ValidationIssue } from '../errors/superstep-error';
 import { isChat } from './chat/conversation';
 import type { ClassRegistry } from './class-registry';
+import { modernise, stampOf } from './class-versions';
 import {
   DEEPEST_NESTING,
   defineField,
@@ -13,10 +15,12 @@ import {
 } from './encoded';
 import { BYTE_VIEWS } from './object-kind';
 
-/** Builds one fresh value from its encoding. No user's constructor or setter runs. */
+/** Builds one fresh value from its encoding. No setter runs, and a constructor only if its class has changed. */
 export class Decoder {
   private readonly seen: object[] = [];
   private depth = 0;
+  /** For each instance whose class has changed: its stored name, and what still does not fit. */
+  private modernised: [string, () => ValidationIssue[]][] | undefined;
 
   constructor(
     private readonly classes: ClassRegistry,
@@ -31,6 +35,14 @@ export class Decoder {
     const value = this.object(encoded);
     this.depth--;
     return value;
+  }
+
+  /** Refuses the decoded value, as `what`, if an instance in it does not fit its changed class. */
+  checkModernised(what: string): void {
+    for (const [name, check] of this.modernised ?? []) {
+      const issues = check();
+      if (issues.length > 0) throw valueChanged(`${quote(name)} in the ${what}`, issues);
+    }
   }
 
   private object(encoded: Encoded & object): unknown {
@@ -90,7 +102,7 @@ export class Decoder {
       case 'array':
         return this.fill(holes(integer(encoded.length)), encoded.v);
       case 'class':
-        return this.fill(Object.create(this.prototypeOf(encoded.type)) as object, encoded.v);
+        return this.instance(encoded);
       case 'error': {
         const blank = Object.setPrototypeOf(new Error(), this.prototypeOf(encoded.type)) as Error;
         const error = this.fill(blank, encoded.v);
@@ -102,6 +114,18 @@ export class Decoder {
       default:
         throw damaged(`the unknown tag ${quote(text((encoded as Fields).$))}`);
     }
+  }
+
+  private instance({ type: name, v, stamp }: Tagged & { $: 'class' }): object {
+    const instance = this.fill(Object.create(this.prototypeOf(name)) as object, v);
+    if (typeof name !== 'string') return instance;
+    const type = this.classes.typeOf(name)!;
+    const current = stampOf(type);
+    if (current !== undefined && stamp !== current) {
+      const stored = stamp === undefined ? undefined : text(stamp);
+      (this.modernised ??= []).push([name, modernise(instance, type, stored)]);
+    }
+    return instance;
   }
 
   private fill(target: object, entries: Entries): object {

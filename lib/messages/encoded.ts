@@ -21,7 +21,8 @@ export type Tagged =
   | { $: 'map'; v: [Encoded, Encoded][] }
   | { $: 'object' | 'bare'; v: Entries }
   | { $: 'array'; length: number; v: Entries }
-  | { $: 'class'; type: StoredClass; v: Entries }
+  /** `stamp` describes the class as it was. See `stampOf`. */
+  | { $: 'class'; type: StoredClass; v: Entries; stamp?: string }
   | { $: 'error'; type: StoredClass; v: Entries; hidden: Entries }
   /** The nth object of this value, counted in the order of writing. */
   | { $: 'ref'; v: number }

@@ -3,6 +3,7 @@ import { SuperstepError } from '../errors/superstep-error';
 import { ChatRef } from './chat/chat-table';
 import { isChat } from './chat/conversation';
 import type { ClassRegistry } from './class-registry';
+import { stampOf } from './class-versions';
 import {
   DEEPEST_NESTING,
   LARGEST_VALUE,
@@ -66,7 +67,7 @@ export class Encoder {
         return { $: 'bare', v: this.entries(value) };
       case 'instance':
         if (isChat(value)) return new ChatRef(value);
-        return { $: 'class', type: this.classOf(value), v: this.entries(value) };
+        return this.instance(value);
       case 'error':
         return this.error(value);
       case 'Date': {
@@ -90,6 +91,12 @@ export class Encoder {
             KEEP_ON_RUNTIME,
         );
     }
+  }
+
+  private instance(value: object): Encoded {
+    const type = this.classOf(value);
+    const stamp = typeof type === 'string' ? stampOf(this.classes!.typeOf(type)!) : undefined;
+    return { $: 'class', type, v: this.entries(value), stamp };
   }
 
   private plain(value: Record<string, unknown>): Encoded {

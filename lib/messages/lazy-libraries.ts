@@ -5,6 +5,11 @@ export function classValidator() {
   return require('class-validator') as typeof import('class-validator');
 }
 
+/** No class has a rule until something has loaded class-validator, which keeps its rules in a global. */
+export function isValidatorLoaded(): boolean {
+  return 'classValidatorMetadataStorage' in globalThis;
+}
+
 export function classTransformer() {
   return require('class-transformer') as typeof import('class-transformer');
 }

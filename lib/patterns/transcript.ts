@@ -1,4 +1,6 @@
 import { toConversation } from '../agents/agent-input';
+import { CANCELLED_CALLS, cancelledCalls } from '../agents/cancelled-calls';
+import { markAsConversationStart } from '../executors/agent-traits';
 import {
   AgentInput,
   AgentResponse,
@@ -21,13 +23,16 @@ export function inputNode(
   begin = (conversation: Conversation, ctx: WorkflowContext<Conversation>) =>
     ctx.sendMessage(conversation),
 ): Executor {
-  return executor(id, { input: AgentInput, sends: Conversation }, (input, ctx) => {
+  const start = executor(id, { input: AgentInput, sends: Conversation }, (input, ctx) => {
     const incoming = conversationOf(input, ctx);
     if (incoming.messages.length === 0) {
       throw new SuperstepError('INVALID_INPUT', 'its input holds no message to reply to.');
     }
-    begin(remember(incoming, ctx), ctx);
+    const cancelled = cancelledCalls(ctx.state.get(CANCELLED_CALLS));
+    if (cancelled) ctx.state.delete(CANCELLED_CALLS);
+    begin(remember(cancelled?.concat(incoming) ?? incoming, ctx), ctx);
   });
+  return markAsConversationStart(start);
 }
 
 /** The end of a pattern, whose output is the response that it is sent. */
@@ -49,8 +54,9 @@ export function remember(more: Conversation, ctx: WorkflowContext): Conversation
 
 /** A pattern's conversation: each input, what was said about it once it was finished, and those that wait. */
 export function transcriptOf(run: RunResult): ChatMessage[] {
-  const said = run.getState()[SAID] as Conversation | undefined;
-  return toConversation([said ?? [], ...run.getPendingInputs()].flat(2) as AgentInput).messages;
+  const state = run.getState();
+  const said = [state[SAID] ?? [], cancelledCalls(state[CANCELLED_CALLS]) ?? []];
+  return toConversation([...said, ...run.getPendingInputs()].flat(2) as AgentInput).messages;
 }
 
 /** What a delivery says to an agent. It has one id for each delivery, the same on every attempt. */

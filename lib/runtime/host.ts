@@ -1,35 +1,37 @@
 import { Subject } from 'rxjs';
 import type { RunStore } from '../checkpoints/run-store';
+import { Halt } from '../engine/halt';
+import type { Semaphore } from '../engine/semaphore';
 import { classesOf, type Plan } from '../graph/plan';
-import { shapeOf, type Shape } from '../graph/shape';
 import { ClassRegistry } from '../messages/class-registry';
 import { Codec } from '../messages/codec';
-import type { Call } from './calls/call';
+import type { Time } from '../time/time';
+import type { HeldRun } from './calls/held-run';
+import { QueuedRuntimes } from './calls/queued-runtimes';
 import type { WorkflowEvent } from './events/events';
+import { Program } from './program';
 
 /** What all the calls of one workflow share in this process. */
-export class Host {
-  readonly codec: Codec;
+export class Host extends Program {
   readonly events = new Subject<WorkflowEvent>();
-  /** The call that holds each run here. It claims its place before it asks the store. */
-  readonly calls = new Map<string, Call>();
+  /** The runs that are held here. A call claims its place before it asks the store. */
+  readonly held = new Map<string, HeldRun>();
+  readonly runtimes = new QueuedRuntimes();
   /** How many `runs.shutdown` are under way. */
   shutdowns = 0;
+  /** Stops when a shutdown has run out of grace. */
+  patience = new Halt();
   /** All that a shutdown waits for, from before it has claimed a run. */
   readonly underWay = new Set<Promise<unknown>>();
-  /** For each run, the last in the line of those who post an answer from here. */
-  readonly posting = new Map<string, Promise<unknown>>();
-  private cachedShape: Shape | undefined;
+  /** For each run, the line of calls that have lost a race for a place in its inbox. */
+  readonly posting = new Map<string, Semaphore>();
 
   constructor(
-    readonly plan: Plan,
+    plan: Plan,
     readonly store: RunStore,
+    readonly time: Time,
   ) {
-    this.codec = new Codec(new ClassRegistry(classesOf(plan)), store.durable);
-  }
-
-  get shape(): Shape {
-    return (this.cachedShape ??= shapeOf(this.plan));
+    super(plan, new Codec(new ClassRegistry(classesOf(plan)), store.durable));
   }
 
   track<T>(operation: Promise<T>): Promise<T> {
@@ -41,6 +43,6 @@ export class Host {
 
   /** Waits out a call that is giving the run up, so that the next one does not find it busy. */
   async settled(runId: string): Promise<void> {
-    for (let call; (call = this.calls.get(runId))?.isEnding;) await call.ended();
+    for (let held; (held = this.held.get(runId))?.isEnding;) await held.ended();
   }
 }

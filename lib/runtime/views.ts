@@ -1,12 +1,14 @@
 import type { Delivery, Request } from '../engine/flow';
 import { visibleValue, type Write } from '../engine/state';
 import type { Codec } from '../messages/codec';
+import type { Problem } from './events/events';
+import { viewFault } from './failures';
 
 export interface PendingRequest<Data = unknown> {
   readonly requestId: string;
   /** The node that asked. */
   readonly executorId: string;
-  /** If it asked inside a sub-workflow: the nodes that lead there, outermost first. */
+  /** If the node asked inside a sub-workflow: the nodes that lead there, outermost first. */
   readonly path?: readonly string[];
   readonly data: Data;
 }
@@ -15,14 +17,18 @@ export interface DeliverySummary {
   readonly executorId: string;
   readonly durationMs: number;
   readonly attempts: number;
+  /** For an element whose failure its map has collected. */
+  readonly error?: Problem;
 }
 
-export function viewDelivery({ dispatch, effects }: Delivery): DeliverySummary {
-  return { executorId: dispatch.to, durationMs: effects!.ms, attempts: effects!.attempts ?? 1 };
+export function viewDelivery(codec: Codec, { dispatch, effects }: Delivery): DeliverySummary {
+  const { ms: durationMs, attempts = 1, error } = effects!;
+  const summary = { executorId: dispatch.to, durationMs, attempts };
+  return error ? { ...summary, error: viewFault(codec, error) } : summary;
 }
 
 export function viewRequest(codec: Codec, { id, asker, path, value }: Request): PendingRequest {
-  const data = codec.decode(value);
+  const data = codec.view(value);
   return { requestId: id, executorId: asker, ...(path && { path: [...path] }), data };
 }
 
@@ -33,15 +39,19 @@ export function readValue(
   key: string,
 ): unknown {
   const { value, lists } = visibleValue(layers, key);
-  return decodeVisible(codec, value, lists);
+  return decodeVisible((one) => codec.decode(one), value, lists);
 }
 
-export function decodeVisible(codec: Codec, value: unknown, lists: readonly unknown[][]): unknown {
-  const base = codec.decode(value);
+export function decodeVisible(
+  decode: (encoded: unknown) => unknown,
+  value: unknown,
+  lists: readonly unknown[][],
+): unknown {
+  const base = decode(value);
   if (lists.length === 0) return base;
   // Without `strict`, an append can land on what a concurrent delivery set. The later write wins.
   const list: unknown[] = Array.isArray(base) ? base : [];
-  for (const items of lists) for (const item of items) list.push(codec.decode(item));
+  for (const items of lists) for (const item of items) list.push(decode(item));
   return list;
 }
 
@@ -64,7 +74,7 @@ export function stateAsItIs(codec: Codec, cells: ReadonlyMap<string, Write>) {
     Object.fromEntries(
       held.map(({ key, value, items, end }) => [
         key,
-        decodeVisible(codec, value, items ? [items.slice(0, end)] : []),
+        decodeVisible((one) => codec.view(one), value, items ? [items.slice(0, end)] : []),
       ]),
     );
 }

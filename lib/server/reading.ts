@@ -1,4 +1,4 @@
-import { EMPTY, filter, lastValueFrom, takeWhile, timeout, toArray } from 'rxjs';
+import { filter, lastValueFrom, toArray } from 'rxjs';
 import { parseCount } from '../errors/options';
 import { hasCode } from '../errors/superstep-error';
 import type { CommittedEvent, RunResult } from '../index';
@@ -6,9 +6,6 @@ import type { RequestDetail, Page, RunDetail } from './api';
 import { schemaFor, type Visit } from './approvals';
 import { type Query } from './query';
 import type { ServedWorkflow } from './served';
-
-/** Ends a page whose last event `keepLast` has freed, on a run that sends no further one. */
-const PATIENCE_MS = 5000;
 
 /** One more than the limit is read, to know whether a page follows. */
 export async function paged<Item>(
@@ -65,11 +62,8 @@ export async function history(
   const after = newestFirst ? Math.max(0, last - limit) : (seen ?? 0);
   if (after >= last) return { items: [] };
   const events = await lastValueFrom(
-    runs.watch(runId, { after }).pipe(
+    runs.watch(runId, { after, upTo: last }).pipe(
       filter((event): event is CommittedEvent => 'seq' in event),
-      timeout({ each: PATIENCE_MS, with: () => EMPTY }),
-      takeWhile(({ seq }) => seq < last, true),
-      filter(({ seq }) => seq <= last),
       toArray(),
     ),
   );

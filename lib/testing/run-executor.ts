@@ -11,7 +11,9 @@ import { ClassRegistry } from '../messages/class-registry';
 import { Codec } from '../messages/codec';
 import type { EventStream } from '../runtime/events/event-stream';
 import type { WorkflowEvent } from '../runtime/events/events';
+import { LocalDriver } from '../runtime/local-driver';
 import { readState, viewRequest, type PendingRequest } from '../runtime/views';
+import { systemTime } from '../time/clocks';
 import { Workflow } from '../workflow/workflow';
 
 export interface RunExecutorOptions {
@@ -61,7 +63,11 @@ export async function runExecutor(
       return super.create(runId, run);
     }
   }
-  const workflow = new Workflow(planOfOne(executor), new SeededRuns());
+  const plan = planOfOne(executor);
+  const workflow = new Workflow(
+    plan,
+    new LocalDriver(plan, new SeededRuns(systemTime), systemTime),
+  );
 
   async function report(events: EventStream<WorkflowEvent>): Promise<ExecutorReport> {
     const sent: ExecutorReport['sent'] = [];

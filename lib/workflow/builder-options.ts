@@ -9,13 +9,14 @@ import {
 } from '../errors/options';
 import type { Interceptor } from '../executors/interceptor';
 import type { JoinMode, MapErrorMode } from '../graph/edges';
+import type { Clock } from '../time/time';
 import type { NodeRef } from './node-ref';
 
 export interface WorkflowOptions {
   /** Required with storage, where it keeps this workflow's runs apart from those of others. */
   readonly name?: string;
   readonly description?: string;
-  /** The most supersteps for one input; 100 by default. */
+  /** The most supersteps after an input or an answer; 100 by default. */
   readonly maxIterations?: number;
   readonly startExecutor?: NodeRef;
   /** With this or `intermediateFrom`, only the listed nodes' yields are reported. */
@@ -26,6 +27,8 @@ export interface WorkflowOptions {
   /** New input for a run that works, waits or has stopped is stored, and begins when it is its turn. */
   readonly queueInputs?: boolean;
   readonly interceptors?: readonly Interceptor[];
+  /** For tests and simulations: where time, jitter and ids come from. */
+  readonly clock?: Clock;
 }
 
 export interface CheckpointOptions {
@@ -56,7 +59,15 @@ export function checkOptions(
   options: WorkflowOptions,
   checkpointing: Checkpointing | undefined,
 ): void {
-  const keys = ['name', 'description', 'maxIterations', 'startExecutor', ...FLAGS, ...LISTS];
+  const keys = [
+    'name',
+    'description',
+    'maxIterations',
+    'startExecutor',
+    'clock',
+    ...FLAGS,
+    ...LISTS,
+  ];
   checkKeys('WorkflowBuilder', options, keys);
   checkId('name', options.name);
   checkCount('maxIterations', options.maxIterations);

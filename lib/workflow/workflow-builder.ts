@@ -9,6 +9,8 @@ import type { Executor } from '../executors/executor';
 import { invalidGroup } from '../graph/check-groups';
 import { mapNodes, type Condition, type EdgeGroup, type Selector } from '../graph/edges';
 import { makePlan } from '../graph/make-plan';
+import { LocalDriver } from '../runtime/local-driver';
+import { timeOf } from '../time/clocks';
 import { agentNode } from './agent-node';
 import {
   checkOptions,
@@ -174,10 +176,11 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
         intermediate: idsOf(options.intermediateFrom),
       },
     });
+    const time = timeOf(options.clock);
     const store = checkpointing
-      ? new LoggedRuns(checkpointing.storage, plan.name!, checkpointing.options.keepLast)
-      : new TransientRuns();
-    return new Workflow(plan, store);
+      ? new LoggedRuns(checkpointing.storage, plan.name!, checkpointing.options.keepLast, time)
+      : new TransientRuns(time);
+    return new Workflow(plan, new LocalDriver(plan, store, time));
   }
 
   private add(wiring: Wiring): this {

@@ -1,5 +1,4 @@
 import { LoggedRuns } from '../checkpoints/logged-runs';
-import type { RunStore } from '../checkpoints/run-store';
 import type { CheckpointStorage } from '../checkpoints/storage';
 import type { Executor } from '../executors/executor';
 import type { NodeOptions } from '../executors/node-options';
@@ -10,50 +9,52 @@ import { toMermaid } from '../graph/mermaid';
 import { nodeAt, type Plan } from '../graph/plan';
 import { schemaOf, type JsonSchema } from '../messages/json-schema';
 import type { CallOptions } from '../runtime/calls/caller';
-import { localDriver, type Driver } from '../runtime/calls/driver';
-import { awaited, streamed } from '../runtime/calls/modes';
+import { awaited, resuming, streamed } from '../runtime/calls/modes';
 import type { ReplayFrom, ResumeFrom } from '../runtime/calls/resume-from';
 import type { RunResult } from '../runtime/calls/run-result';
+import type { Driver } from '../runtime/driver';
 import { EventStream } from '../runtime/events/event-stream';
 import type { WorkflowEvent } from '../runtime/events/events';
-import { Host } from '../runtime/host';
+import { LocalDriver } from '../runtime/local-driver';
 import { Checkpoints } from '../runtime/runs/checkpoints';
 import { Runs } from '../runtime/runs/runs';
 import type { PendingRequest } from '../runtime/views';
+import { systemTime } from '../time/clocks';
 import { WorkflowAgent } from './workflow-agent';
 
 /** A built graph. It holds no run's data, and serves any number of runs at once. */
 export class Workflow<Input = unknown, Output = unknown> {
   readonly name: string | undefined;
   readonly description: string | undefined;
-  /** Whether it has a store. */
+  /** Whether the workflow has a store. */
   readonly isDurable: boolean;
   /** Whether a call may ask for `streaming`. Not on Temporal. */
-  readonly streamsTokens: boolean = true;
+  readonly streamsTokens: boolean;
   readonly runs: Runs<Input, Output>;
   readonly checkpoints: Checkpoints;
   /** The events of every run that works in this process, from the moment of subscribing. */
   readonly events$: EventStream<WorkflowEvent<Output>>;
-  readonly #host: Host;
+  readonly #plan: Plan;
   readonly #driver: Driver;
 
   /** @internal */
-  constructor(plan: Plan, store: RunStore, driver?: Driver) {
-    const host = (this.#host = new Host(plan, store));
-    this.#driver = driver ?? localDriver(host);
+  constructor(plan: Plan, driver: Driver) {
+    this.#plan = plan;
+    this.#driver = driver;
     this.name = plan.name;
     this.description = plan.description;
-    this.isDurable = store.durable;
-    this.runs = new Runs(host, this.#driver);
-    this.checkpoints = new Checkpoints(host);
+    this.isDurable = driver.isDurable;
+    this.streamsTokens = driver.streamsTokens;
+    this.runs = new Runs(driver);
+    this.checkpoints = new Checkpoints(driver);
     this.events$ = new EventStream<WorkflowEvent>((subscriber) =>
-      host.events.subscribe(subscriber),
+      driver.events.subscribe(subscriber),
     ) as EventStream<WorkflowEvent<Output>>;
   }
 
   /** @internal For a driver of its own, such as Temporal's. */
   static planOf(workflow: Workflow<never>): Plan {
-    return workflow.#host.plan;
+    return workflow.#plan;
   }
 
   /** Starts a run, and resolves when it rests: finished, or waiting for answers. */
@@ -73,31 +74,29 @@ export class Workflow<Input = unknown, Output = unknown> {
     from: ResumeFrom<Input> | ReplayFrom,
     options: CallOptions = {},
   ): Promise<RunResult<Output>> {
-    return awaited(options, (caller) => this.#driver.resume(from, caller)) as Promise<
-      RunResult<Output>
-    >;
+    return awaited(options, resuming(this.#driver, from)) as Promise<RunResult<Output>>;
   }
 
   resumeStream(
     from: ResumeFrom<Input> | ReplayFrom,
     options: CallOptions = {},
   ): EventStream<WorkflowEvent<Output>> {
-    return streamed(options, (caller) => this.#driver.resume(from, caller));
+    return streamed(options, resuming(this.#driver, from));
   }
 
   /** This workflow as a node of another. Its outputs are the node's messages. */
   asExecutor(id: string, nodeOptions?: NodeOptions): Executor {
-    return new ChildExecutor(id, nodeOptions, this.#host.plan);
+    return new ChildExecutor(id, nodeOptions, this.#plan);
   }
 
   /** This workflow in an agent's place: it is sent the conversation, and its outputs are the reply. */
   asAgent(name = this.name ?? 'workflow'): WorkflowAgent {
-    return new WorkflowAgent(name, this.#host.plan);
+    return new WorkflowAgent(name, this.#plan);
   }
 
   /** The JSON Schema of the input, if its type has one. */
   inputSchema(): JsonSchema | undefined {
-    return schemaOf(this.#host.plan.start.handlers.messages.accepts);
+    return schemaOf(this.#plan.start.handlers.messages.accepts);
   }
 
   /** The JSON Schema of the answer to an open request, if its type has one. */
@@ -106,24 +105,26 @@ export class Workflow<Input = unknown, Output = unknown> {
     executorId,
     data,
   }: PendingRequest): Promise<JsonSchema | undefined> {
-    const handler = await nodeAt(this.#host.plan, path, executorId)?.handlers.answers.select(data);
+    const handler = await nodeAt(this.#plan, path, executorId)?.handlers.answers.select(data);
     return handler && schemaOf(handler.response);
   }
 
   /** @internal The same graph on another store, for the command line. */
   storedIn(storage: CheckpointStorage, name: string): Workflow<Input, Output> {
-    return new Workflow({ ...this.#host.plan, name }, new LoggedRuns(storage, name, undefined));
+    const plan = { ...this.#plan, name };
+    const store = new LoggedRuns(storage, name, undefined, systemTime);
+    return new Workflow(plan, new LocalDriver(plan, store, systemTime));
   }
 
   toMermaid(): string {
-    return toMermaid(this.#host.plan);
+    return toMermaid(this.#plan);
   }
 
   toDot(): string {
-    return toDot(this.#host.plan);
+    return toDot(this.#plan);
   }
 
   toJSON(): WorkflowDescription {
-    return describePlan(this.#host.plan);
+    return describePlan(this.#plan);
   }
 }

@@ -27,8 +27,8 @@ describe('a store that returns something else than it was given', () => {
     ['an empty record', changeLast(() => ''), 'checksum'],
     [
       'a newer format',
-      changeLast((text) => text.replace('"format":1', '"format":2')),
-      'has format 2',
+      changeLast((text) => text.replace('"format":2', '"format":3')),
+      'has format 3',
     ],
     [
       'no newest record',

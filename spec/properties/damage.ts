@@ -122,7 +122,7 @@ function* partsOf(holder) {
 /** Changes the body of a record or an inbox entry, and makes its checksum right again. */
 export function resealed(text, change) {
   const body = change(text.slice(text.indexOf('"body":') + 7, -1));
-  return `{"format":1,"sum":${crc32(body)},"body":${body}}`;
+  return `{"format":2,"sum":${crc32(body)},"body":${body}}`;
 }
 
 /** The same for the operation of a line in a segment. */

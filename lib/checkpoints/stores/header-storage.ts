@@ -20,6 +20,11 @@ const RENEWALS_PER_TURN = 50;
 
 /** A store whose races are decided by the rules of the header rather than by a database. */
 export abstract class HeaderStorage implements CheckpointStorage {
+  /** @internal The time by which leases lapse. */
+  protected now(): number {
+    return Date.now();
+  }
+
   /** @internal Applies the operation if it wins. `text` is that of the record that it writes. */
   protected abstract propose(run: RunKey, operation: Operation, text?: string): Promise<boolean>;
   /** @internal */
@@ -32,7 +37,7 @@ export abstract class HeaderStorage implements CheckpointStorage {
 
   create(run: RunKey, { text, ...record }: StoredRecord, mark: RunMark, lease: Lease) {
     const { runId } = run;
-    return this.propose(run, { op: 'create', runId, record, mark, lease, now: Date.now() }, text);
+    return this.propose(run, { op: 'create', runId, record, mark, lease, now: this.now() }, text);
   }
 
   append(run: RunKey, stored: StoredRecord, mark: RunMark, holder: string): Promise<boolean> {
@@ -46,7 +51,7 @@ export abstract class HeaderStorage implements CheckpointStorage {
   }
 
   acquire(run: RunKey, lease: Lease, force: boolean): Promise<boolean> {
-    return this.propose(run, { op: 'acquire', lease, force, now: Date.now() });
+    return this.propose(run, { op: 'acquire', lease, force, now: this.now() });
   }
 
   async renew(workflow: string, runIds: readonly string[], lease: Lease): Promise<Renewal> {
@@ -56,7 +61,7 @@ export abstract class HeaderStorage implements CheckpointStorage {
       if (at > 0 && at % RENEWALS_PER_TURN === 0) await setImmediate();
       const run = { workflow, runId };
       try {
-        const isKept = await this.propose(run, { op: 'renew', lease, now: Date.now() });
+        const isKept = await this.propose(run, { op: 'renew', lease, now: this.now() });
         const header = isKept && this.headerOf(run);
         if (!header) lost.push(runId);
         else if (header.inbox.length > 0)
@@ -80,7 +85,7 @@ export abstract class HeaderStorage implements CheckpointStorage {
 
   async list(workflow: string, query: RunQuery): Promise<RunSummary[]> {
     const headers = await this.headersOf(workflow);
-    const now = Date.now();
+    const now = this.now();
     const matches = headers.filter((header) => !query.abandoned || isAbandoned(header, now));
     return pageOf(matches.map(summaryOf), query);
   }

@@ -1,4 +1,7 @@
 import { entryOf } from '../../engine/flow';
+import { checkKeys } from '../../errors/options';
+import { timeOf } from '../../time/clocks';
+import type { Clock, Time } from '../../time/time';
 import type { RecordRange, RunKey, StoredRecord } from '../storage';
 import { after, type RunHeader, type Operation } from './run-header';
 import { HeaderStorage } from './header-storage';
@@ -12,6 +15,14 @@ interface StoredRun {
 /** Keeps runs in this process, as the same text that the durable stores keep. */
 export class InMemoryCheckpointStorage extends HeaderStorage {
   private readonly workflows = new Map<string, Map<string, StoredRun>>();
+  private readonly time: Time;
+
+  /** Leases lapse by `clock`, which should be that of the workflows. */
+  constructor(options: { readonly clock?: Clock } = {}) {
+    super();
+    checkKeys('InMemoryCheckpointStorage', options, ['clock']);
+    this.time = timeOf(options.clock);
+  }
 
   async read(run: RunKey, range: RecordRange): Promise<StoredRecord[]> {
     return rangeOf(this.find(run)?.records ?? [], range);
@@ -24,6 +35,11 @@ export class InMemoryCheckpointStorage extends HeaderStorage {
 
   async delete({ workflow, runId }: RunKey): Promise<void> {
     this.workflows.get(workflow)?.delete(runId);
+  }
+
+  /** @internal */
+  protected override now(): number {
+    return this.time.now();
   }
 
   /** @internal */

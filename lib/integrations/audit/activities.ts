@@ -66,6 +66,10 @@ export function toolCalled(
   };
 }
 
+export function inputTaken({ message }: DeliveryInfo, show: Show): Activity {
+  return { action: 'receive/input', outcome: 'success', data: { input: show(message) } };
+}
+
 export function answered(
   { requestId, request, response }: DeliveryInfo['responses'][number],
   show: Show,

@@ -1,12 +1,27 @@
 import { checkFunction, checkKeys, invalidOption } from '../../errors/options';
-import type { DeliveryInfo, Interceptor, RunInfo, Runtime, StepInfo } from '../../index';
+import type {
+  DeliveryInfo,
+  Interceptor,
+  RunInfo,
+  Runtime,
+  StepInfo,
+  SuperstepError,
+} from '../../index';
 import { Alarm } from '../telemetry/alarm';
 import type { Draft } from '../telemetry/draft';
 import { toSettings, type RecordingOptions } from '../telemetry/options';
 import { Outbox } from '../telemetry/outbox';
-import { observe } from '../telemetry/outcome';
+import { observe, type Outcome } from '../telemetry/outcome';
 import { Scrubber } from '../telemetry/scrubber';
-import { answered, modelCalled, posted, started, stopped, toolCalled } from './activities';
+import {
+  answered,
+  inputTaken,
+  modelCalled,
+  posted,
+  started,
+  stopped,
+  toolCalled,
+} from './activities';
 import type { Show } from './activities';
 import { OUTCOMES, toEvent } from './event';
 import type { Activity, AuditEntry, AuditEvent, AuditInitiator, Origin } from './event';
@@ -15,8 +30,14 @@ import { stderrSink, type AuditSink } from './sinks';
 export interface AuditOptions extends RecordingOptions {
   /** `stderrSink()` by default. */
   readonly sink?: AuditSink;
-  /** Who a call is made for. The id is redacted too, so give one that is no e-mail address. */
+  /** Who a call without `by` is made for. The id is redacted too, so give one that is no e-mail address. */
   readonly initiator?: (runtime: Runtime) => AuditInitiator | undefined;
+}
+
+/** Who is behind an event. One that `isRelayed` is not the one whom the `runtime` at hand stands for. */
+interface Actor {
+  readonly by?: string;
+  readonly isRelayed?: true;
 }
 
 const ENTRY = ['action', 'outcome', 'target', 'data', 'workflowName', 'runId', 'runtime'];
@@ -61,16 +82,24 @@ export class Audit implements Interceptor {
   }
 
   interceptRun(run: RunInfo, next: () => Promise<void>): Promise<void> {
-    this.#record(run, () => started(run));
-    return observe(next, undefined, (outcome) => this.#record(run, () => stopped(run, outcome)));
+    this.#record(run, () => started(run), run);
+    return observe(next, undefined, (outcome) =>
+      this.#record(
+        run,
+        () => stopped(run, outcome),
+        run.status === 'CANCELLED' ? cancellerOf(outcome) : run,
+      ),
+    );
   }
 
   intercept(delivery: DeliveryInfo, next: () => Promise<void>): Promise<void> {
-    // An answer to a sub-workflow passes here once more at each level, and at each retry.
-    if (delivery.attempt === 1 && !delivery.path) {
-      for (const answer of delivery.responses) {
-        this.#record(delivery, (_draft, show) => answered(answer, show));
-      }
+    // An input or an answer passes here once more for each sub-workflow on its way, and at each retry.
+    if (delivery.attempt > 1 || delivery.isSubWorkflow) return next();
+    if (delivery.by !== undefined) {
+      this.#record(delivery, (_draft, show) => inputTaken(delivery, show), delivery);
+    }
+    for (const answer of delivery.responses) {
+      this.#record(delivery, (_draft, show) => answered(answer, show), answer);
     }
     return next();
   }
@@ -86,17 +115,28 @@ export class Audit implements Interceptor {
     );
   }
 
-  #record(origin: Origin, describe: (draft: Draft, show: Show) => Activity): void {
+  #record(
+    origin: Origin,
+    describe: (draft: Draft, show: Show) => Activity,
+    actor: Actor = {},
+  ): void {
     this.#scrubber.guard(() => {
       const { runtime = {} } = origin;
       const draft = this.#scrubber.draft(runtime);
       const show: Show = (value) => (this.#hasContent ? draft.hide(value) : undefined);
-      const event = toEvent(describe(draft, show), origin, this.#initiatorOf(runtime), draft);
+      const event = toEvent(
+        describe(draft, show),
+        origin,
+        this.#initiatorOf(actor, runtime),
+        draft,
+      );
       this.#scrubber.submit(draft, () => this.#outbox.add(JSON.stringify(event)));
     });
   }
 
-  #initiatorOf(runtime: Runtime): AuditInitiator | undefined {
+  #initiatorOf({ by, isRelayed }: Actor, runtime: Runtime): AuditInitiator | undefined {
+    if (by !== undefined) return { id: by };
+    if (isRelayed) return undefined;
     try {
       return this.#initiator?.(runtime);
     } catch {
@@ -104,4 +144,8 @@ export class Audit implements Interceptor {
       return undefined;
     }
   }
+}
+
+function cancellerOf(outcome: Outcome): Actor {
+  return { by: 'error' in outcome ? (outcome.error as SuperstepError).by : undefined };
 }

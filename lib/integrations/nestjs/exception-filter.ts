@@ -19,21 +19,25 @@ const MESSAGES: Record<HttpRefusal, string> = {
   RUN_EXISTS: 'That run exists already.',
   RUN_BUSY: 'The run is at work. Try again later.',
   RUN_UNFINISHED: 'The run has not finished its last input.',
+  KEY_REUSED: 'That idempotency key has been used for something else.',
+  VALUE_CHANGED: 'The run holds data of another version of the workflow.',
   GRAPH_CHANGED: 'The run belongs to another version of the workflow.',
   CANCELLED: 'The run was cancelled.',
 };
 
 const ANSWERED = 'That request has been answered already.';
+const HANDED_ON = 'The call was accepted, and another process goes on with the run.';
 
 /** Answers a refused call with 400, 404 or 409. `forRoot` installs it for the whole application. */
 export class SuperstepExceptionFilter implements ExceptionFilter<SuperstepError> {
   catch(error: SuperstepError, host: ArgumentsHost): void {
     if (host.getType() !== 'http') throw error;
-    const { code, issues, alreadyAnswered } = error;
-    const message = alreadyAnswered ? ANSWERED : MESSAGES[code as HttpRefusal];
+    const { code, issues, alreadyAnswered, accepted } = error;
+    const refusal = alreadyAnswered ? ANSWERED : MESSAGES[code as HttpRefusal];
+    const message = accepted && code === 'RUN_BUSY' ? HANDED_ON : refusal;
     const statusCode = httpStatusOf(error)!;
     const reply = host.switchToHttp().getResponse<Reply>();
-    reply.status(statusCode).send({ statusCode, code, message, issues, alreadyAnswered });
+    reply.status(statusCode).send({ statusCode, code, message, issues, alreadyAnswered, accepted });
   }
 }
 

@@ -53,7 +53,16 @@ export class SpanInterceptor implements Interceptor {
 
   intercept(delivery: DeliveryInfo, next: () => Promise<void>): Promise<void> {
     const subject = deliverySubject(delivery, this.#destination.messageKey);
-    return this.#trace(subject, delivery, () => next());
+    const work = () => this.#trace(subject, delivery, () => next());
+    // On Temporal a delivery runs apart from its call, whose span the run has kept.
+    const { trace } = this.#api;
+    const active = this.#destination.active();
+    const [call] = trace.getSpanContext(active)
+      ? []
+      : linksTo(delivery.recall(this.#destination.note));
+    return call
+      ? this.#destination.within(trace.setSpanContext(active, call.context), work)
+      : work();
   }
 
   interceptStep(step: StepInfo, next: () => Promise<unknown>): Promise<unknown> {

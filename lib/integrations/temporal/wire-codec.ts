@@ -17,12 +17,9 @@ export class WireCodec extends Codec {
     return entries ? `{"$":"with chat","v":${text},"chat":${entries}}` : text;
   }
 
-  override decode(text: unknown): unknown {
-    return text === undefined ? undefined : super.decode(opened(text as string));
-  }
-
-  override isList(text: unknown): boolean {
-    return super.isList(opened(text as string));
+  protected override unwrap(text: unknown): unknown {
+    // A step that failed has `null` for a value.
+    return typeof text === 'string' ? opened(text) : undefined;
   }
 }
 

@@ -1,47 +1,60 @@
-import type { Answers, Change, FlowChange } from '../../engine/change';
-import type { Request, Value } from '../../engine/flow';
-import { isOver, type Run } from '../../engine/run';
+import type { Answers } from '../../engine/change';
+import type { Input, Request, Value } from '../../engine/flow';
+import type { ResumeEntry } from '../../engine/inbox';
 import { kindOf, quote, reasonOf } from '../../errors/phrases';
 import { describeIssues } from '../../errors/refusals';
-import { graphChanged } from '../../errors/run-errors';
 import { SuperstepError, type ValidationIssue } from '../../errors/superstep-error';
 import { nodeAt } from '../../graph/plan';
-import { differences } from '../../graph/signature';
 import type { MessageType } from '../../messages/message-type';
 import { isPlainObject } from '../../messages/object-kind';
 import { parse } from '../../messages/outside-data';
-import type { Host } from '../host';
-import type { Responses } from './resume-from';
+import { stampOfParsed } from '../../messages/type-digest';
+import { handlerOfRequest } from '../deliveries/stored-fit';
+import type { Program } from '../program';
+import type { CallOptions } from './caller';
+import { receiptOf } from './receipts';
+import type { Responses, ResumeFrom } from './resume-from';
 
-/** All that it takes to judge data from outside, and runs that another program began. */
-export type Program = Pick<Host, 'plan' | 'codec' | 'shape'>;
-
-export type Entry = FlowChange & { readonly op: 'input' };
+/* Parses inputs and answers, and encodes them for the run. */
 
 /** Parses a run's input. It goes to the handler that took it, and is not parsed again. */
-export async function admitInput(program: Program, input: unknown, runId?: string): Promise<Entry> {
-  const { id: to, handlers } = program.plan.start;
+export async function admitInput(
+  program: Program,
+  input: unknown,
+  { runId, by }: { runId?: string; by?: string },
+): Promise<Input> {
+  const { id, handlers } = program.plan.start;
   const parsers = handlers.messages.parsersFor(input);
   const type = parsers.map(({ variant }) => variant);
-  const admitted = await admit(program, type, input, 'input');
+  const admitted = await admit(program, type, input, 'input', (at) => parsers[at]!.handler.accepts);
   if (admitted.issues) {
-    const message = `The input for ${quote(to)} was refused: ${describeIssues(admitted.issues)}.`;
-    throw new SuperstepError('INVALID_INPUT', message, { ...admitted, runId, executorId: to });
+    const message = `The input for ${quote(id)} was refused: ${describeIssues(admitted.issues)}.`;
+    throw new SuperstepError('INVALID_INPUT', message, { ...admitted, runId, executorId: id });
   }
-  return {
-    op: 'input',
-    to,
-    value: admitted.value,
-    handler: parsers[admitted.variant]!.handler.name,
-  };
+  const { value, stamp, variant } = admitted;
+  return { value, handler: parsers[variant]!.handler.name, stamp, by };
+}
+
+/** The inbox entry of a `resume`. Its answers are taken `how`, and parsed once their requests are known. */
+export async function admitEntry(
+  program: Program,
+  { runId, input: given, responses }: ResumeFrom,
+  { by, idempotencyKey }: CallOptions,
+  how: 'copy' | 'encode',
+): Promise<ResumeEntry> {
+  const answers = takeResponses(program, responses, by, how);
+  if (given === undefined && answers.length === 0) return { kind: 'resume', answers };
+  const input = given === undefined ? undefined : await admitInput(program, given, { runId, by });
+  return { kind: 'resume', answers, input, receipt: receiptOf(idempotencyKey, [given, responses]) };
 }
 
 /** Takes the answers as they are now, since the caller may change them while the run is loaded. */
 export function takeResponses(
   { codec }: Program,
   responses: Responses | undefined,
+  by: string | undefined,
   how: 'copy' | 'encode' = 'copy',
-): [string, unknown][] {
+): Answers {
   if (responses === undefined) return [];
   try {
     if (!isPlainObject(responses)) {
@@ -49,7 +62,11 @@ export function takeResponses(
         `they must be an object from request id to answer, not ${kindOf(responses)}.`,
       );
     }
-    return Object.entries(responses).map(([id, answer]) => [id, codec[how](answer, 'answer')]);
+    return Object.entries(responses).map(([id, answer]) => [
+      id,
+      codec[how](answer, 'answer'),
+      { by },
+    ]);
   } catch (cause) {
     throw new SuperstepError('INVALID_RESPONSE', `The responses were refused: ${reasonOf(cause)}`, {
       cause,
@@ -64,18 +81,15 @@ export async function admitAnswers(
   requests: readonly Request[],
   responses: Answers,
 ): Promise<Answers> {
-  const answers: [string, Value][] = [];
-  for (const [position, [id, answer]] of responses.entries()) {
+  const answers: Answers[number][] = [];
+  for (const [position, [id, answer, notes]] of responses.entries()) {
     const request = requests[position]!;
-    const admitted = await admit(
-      program,
-      await answerType(program, runId, request),
-      answer,
-      'answer',
-    );
+    const { asker: executorId, path } = request;
+    const node = nodeAt(program.plan, path, executorId)!;
+    const { response } = (await handlerOfRequest(node, program.codec, request)).handler;
+    const admitted = await admit(program, response, answer, 'answer', () => response);
     if (admitted.issues) {
       const message = `The answer to request ${quote(id)} was refused: ${describeIssues(admitted.issues)}.`;
-      const { asker: executorId, path } = request;
       throw new SuperstepError('INVALID_RESPONSE', message, {
         ...admitted,
         runId,
@@ -83,60 +97,29 @@ export async function admitAnswers(
         path,
       });
     }
-    answers.push([id, admitted.value]);
+    answers.push([id, admitted.value, { ...notes, stamp: admitted.stamp }]);
   }
   return answers;
 }
 
-/** A run that a process has loaded belongs to one program, so it is checked once. */
-const resumable = new WeakSet<Run>();
-
-/** Refuses a stored run that this program's graph or classes could not carry on. */
-export function checkResumable({ shape, codec }: Program, runId: string, run: Run): void {
-  if (run.shape === shape || resumable.has(run)) return;
-  const changes = differences(run.shape, shape);
-  if (changes.length > 0) throw graphChanged(runId, changes, canAdopt(run));
-  codec.checkClasses(run.flow);
-  resumable.add(run);
-}
-
-/** For `adoptGraph`: the change that moves the run onto this program's graph, if it needs and allows one. */
-export function adoption({ shape, codec }: Program, run: Run): Change | undefined {
-  if (!canAdopt(run) || differences(run.shape, shape).length === 0) return undefined;
-  codec.checkClasses(run.flow);
-  return { op: 'adopt', shape };
-}
-
-/** All that is left of such a run is its state, which belongs to no edge. */
-function canAdopt(run: Run): boolean {
-  return isOver(run) && run.flow.joins.size === 0;
-}
-
-async function answerType({ plan, codec }: Program, runId: string, request: Request) {
-  const data = codec.decode(request.value);
-  const handler = await nodeAt(plan, request.path, request.asker)!.handlers.answers.select(data);
-  if (handler) return handler.response;
-  throw new SuperstepError(
-    'GRAPH_CHANGED',
-    `${quote(request.asker)} asked with ${kindOf(data)}, and no longer has a @ResponseHandler for it.`,
-    { runId, executorId: request.asker },
-  );
-}
-
 type Admitted =
-  | { value: Value; variant: number; issues?: undefined }
+  | { value: Value; stamp: string | undefined; variant: number; issues?: undefined }
   | { issues: readonly ValidationIssue[]; cause?: unknown };
 
+/** `tokenOf` gives the whole token of the handler that a variant of `type` belongs to. */
 async function admit(
   { codec }: Program,
   type: MessageType,
   data: unknown,
   label: string,
+  tokenOf: (variant: number) => MessageType,
 ): Promise<Admitted> {
   try {
     const parsed = await parse(type, codec.copy(data, label));
     if (!parsed.ok) return { issues: parsed.issues };
-    return { value: codec.encode(parsed.value, label), variant: parsed.variant };
+    const { value, variant } = parsed;
+    const stamp = codec.durable ? stampOfParsed(tokenOf(variant), data, value) : undefined;
+    return { value: codec.encode(value, label), stamp, variant };
   } catch (cause) {
     return { issues: [{ path: '', message: reasonOf(cause).replace(/\.$/, '') }], cause };
   }

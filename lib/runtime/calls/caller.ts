@@ -1,9 +1,10 @@
+import { Halt } from '../../engine/halt';
 import type { Run } from '../../engine/run';
 import { checkCount, checkFlag, checkId, checkKeys, invalidOption } from '../../errors/options';
 import { interrupted } from '../../errors/run-errors';
+import { SuperstepError } from '../../errors/superstep-error';
 import type { RunMetadata, Runtime } from '../../executors/workflow-context';
 import type { Listener } from '../events/events';
-import { Halt } from '../halt';
 import { takeMetadata } from './metadata';
 
 export interface CallOptions {
@@ -11,6 +12,10 @@ export interface CallOptions {
   readonly runId?: string;
   /** Text to store with a new run, such as whose it is. By default a replay has its source's. */
   readonly metadata?: RunMetadata;
+  /** A repeat of the call with this key is applied once. A new run without `runId` gets its id from the key. */
+  readonly idempotencyKey?: string;
+  /** Who gives the input or the answers. It is stored with them, and audit reports it. */
+  readonly by?: string;
   /** Interrupts the run. Nothing is lost, and it can be resumed. */
   readonly signal?: AbortSignal;
   /** Live objects and secrets, as `ctx.runtime`. Never stored, so pass it to every call. */
@@ -28,6 +33,8 @@ export interface CallOptions {
 const KEYS = [
   'runId',
   'metadata',
+  'idempotencyKey',
+  'by',
   'signal',
   'runtime',
   'maxIterations',
@@ -36,37 +43,90 @@ const KEYS = [
   'streaming',
 ];
 
+export const NO_RUNTIME: Runtime = Object.freeze({});
+
+/** Where an accepted call stands in its run. */
+export interface Place {
+  /** How many inbox entries must be applied before the call is done. */
+  readonly position: number;
+  /** The last event that is not the call's to report. */
+  readonly seq: number;
+}
+
 /** Whoever made a call: what they asked for, how they listen, and their way to stop it. */
 export class Caller {
   readonly halt = new Halt();
-  /** Told the run's id once the input or the answers are stored. */
+  /** Tells a detached caller the run's id. */
   onAccepted: ((runId: string) => void) | undefined;
   metadata: Run['metadata'] | undefined;
+  /** Set once the run has stored what the call brings. Nothing that happens later is a refusal. */
+  place: Place | undefined;
+  /** Names the call in an input that it has queued. */
+  id: string | undefined;
+  /** Whether the call brings nothing, and so offers its `runtime` for whatever work is in flight. */
+  isForWorkInFlight = false;
+  isRecovery = false;
+  private runId: string | undefined;
 
   constructor(
     readonly options: CallOptions,
     readonly listener?: Listener,
   ) {}
 
+  get runtime(): Runtime {
+    return this.options.runtime ?? NO_RUNTIME;
+  }
+
+  /** Whether anything can stop `halt`. */
+  get canStop(): boolean {
+    return this.listener !== undefined || this.options.signal !== undefined;
+  }
+
+  accept(runId: string, place: Place): void {
+    this.runId = runId;
+    this.place = place;
+  }
+
+  /** Lets a detached call return, once the run shows that it was accepted. */
+  confirm(): void {
+    this.onAccepted?.(this.runId!);
+  }
+
   /** Runs `action` for this caller, under their signal. */
   async perform<T>(action: (caller: Caller) => Promise<T>): Promise<T> {
+    this.checkOptions();
+    const { signal } = this.options;
+    const stopListening =
+      signal && onAbort(signal, () => this.halt.stop(interrupted('its signal', signal.reason)));
+    try {
+      return await action(this);
+    } catch (error) {
+      if (this.place) this.confirm();
+      if (this.place && error instanceof SuperstepError) {
+        error.accepted = true;
+        error.runId ??= this.runId;
+      }
+      throw error;
+    } finally {
+      stopListening?.();
+    }
+  }
+
+  private checkOptions(): void {
     const { options } = this;
     checkKeys('A call', options, KEYS);
     checkId('runId', options.runId);
+    checkId('idempotencyKey', options.idempotencyKey);
+    checkId('by', options.by);
     if (options.metadata !== undefined) this.metadata = takeMetadata(options.metadata);
     checkCount('maxIterations', options.maxIterations);
     checkFlag('takeOver', options.takeOver);
     checkFlag('adoptGraph', options.adoptGraph);
     checkFlag('streaming', options.streaming);
     const { signal } = options;
-    if (signal === undefined) return action(this);
-    if (typeof signal?.addEventListener !== 'function') {
+    if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
       throw invalidOption('signal', 'an AbortSignal', signal);
     }
-    const stopListening = onAbort(signal, () =>
-      this.halt.stop(interrupted('its signal', signal.reason)),
-    );
-    return action(this).finally(stopListening);
   }
 }
 

@@ -1,51 +1,99 @@
+import type { Halt } from '../../engine/halt';
 import { reasonOf } from '../../errors/phrases';
 import { hasCode, SuperstepError } from '../../errors/superstep-error';
-import type { RunInfo } from '../../executors/interceptor';
+import type { Interceptor, RunInfo } from '../../executors/interceptor';
 import type { RunStatus } from '../../executors/run-status';
-import { misuse } from '../deliveries/attempt';
-import type { Call } from './call';
+import { eventLoopTurn } from '../../time/event-loop';
+import { misuse } from '../deliveries/misuse';
+import type { HeldRun } from './held-run';
 import type { RunResult } from './run-result';
 
-/** Does a call's work inside its interceptors. One that keeps the work from starting fails the run. */
+/** What `interceptRun` is shown of a run, apart from how the call goes. */
+export type RunFacts = Omit<RunInfo, 'status'>;
+
+/** One call's passage through the `interceptRun` hooks. */
+export class RunInterception {
+  /** Never rejects. Gives the error to fail the run with, if the hooks end without having called `next`. */
+  readonly ended: Promise<SuperstepError>;
+  private hasBegun = false;
+
+  /** `work` is called for each `next`, and gives the status at which the call ends. */
+  constructor(
+    interceptors: readonly Interceptor[],
+    facts: RunFacts,
+    work: () => Promise<RunStatus>,
+  ) {
+    let status: RunStatus = 'IN_PROGRESS';
+    const info: RunInfo = {
+      ...facts,
+      get status() {
+        return status;
+      },
+      remember: (key, text) => {
+        if (this.hasBegun) throw misuse('remember must be called before next.');
+        facts.remember(String(key), String(text));
+      },
+    };
+    const innermost = async () => {
+      this.hasBegun = true;
+      try {
+        status = await work();
+      } catch (error) {
+        status =
+          (['INTERRUPTED', 'CANCELLED'] as const).find((one) => hasCode(error, one)) ?? 'FAILED';
+        throw error;
+      }
+    };
+    const outermost = interceptors.reduceRight<() => Promise<void>>(
+      (next, one) =>
+        one.interceptRun ? async () => void (await one.interceptRun!(info, next)) : next,
+      innermost,
+    );
+    const refusal = (cause: unknown = new Error('it did not call next')) => {
+      const message = `An interceptor kept the run from starting: ${reasonOf(cause)}`;
+      return new SuperstepError('EXECUTOR_FAILED', message, { cause });
+    };
+    this.ended = outermost().then(() => refusal(), refusal);
+  }
+}
+
+/** Does a call's work inside its interceptors. They can fail the run, but cannot hold up a stop. */
 export async function interceptedRun(
-  call: Call,
-  advance: () => Promise<RunResult>,
-): Promise<RunResult> {
-  let outcome: Promise<RunResult> | undefined;
-  let status: RunStatus = 'IN_PROGRESS';
-  const info: RunInfo = {
-    workflowName: call.workflowName,
-    runId: call.runId,
-    metadata: Object.fromEntries(call.metadata),
-    isResumed: call.isResumed,
-    runtime: call.runtime,
-    get status() {
-      return status;
-    },
-    recall: (wanted) => call.run.notes.find(([key]) => key === wanted)?.[1],
-    remember(key, text) {
-      if (outcome) throw misuse('remember must be called before next.');
-      call.record({ op: 'note', key: String(key), text: String(text) });
-    },
+  held: HeldRun,
+  advance: () => Promise<RunResult | undefined>,
+): Promise<RunResult | undefined> {
+  const { host, caller, halt } = held;
+  let outcome: Promise<RunResult | undefined> | undefined;
+  let onNext = () => {};
+  const hasCalledNext = new Promise<void>((resolve) => (onNext = resolve));
+  const facts: RunFacts = {
+    workflowName: held.plan.name,
+    runId: held.runId,
+    metadata: Object.fromEntries(held.metadata),
+    isResumed: held.isResumed,
+    by: caller.options.by,
+    runtime: caller.runtime,
+    recall: (wanted) => held.notes.find(([key]) => key === wanted)?.[1],
+    remember: (key, text) => void (outcome ?? held.record({ op: 'note', key, text })),
   };
-  const innermost = async () => {
-    try {
-      ({ status } = await (outcome ??= advance()));
-    } catch (error) {
-      status =
-        (['INTERRUPTED', 'CANCELLED'] as const).find((one) => hasCode(error, one)) ?? 'FAILED';
-      throw error;
-    }
-  };
-  const outermost = call.host.plan.interceptors.reduceRight<() => Promise<void>>(
-    (next, one) =>
-      one.interceptRun ? async () => void (await one.interceptRun!(info, next)) : next,
-    innermost,
-  );
-  let cause: unknown = new Error('it did not call next');
-  await outermost().catch((error: unknown) => (cause = error));
-  if (outcome) return outcome;
-  const message = `An interceptor kept the run from starting: ${reasonOf(cause)}`;
-  call.halt.stop(new SuperstepError('EXECUTOR_FAILED', message, { cause }));
-  return (outcome = advance());
+  const { ended } = new RunInterception(held.plan.interceptors, facts, async () => {
+    onNext();
+    return (await (outcome ??= advance()))?.status ?? 'IN_PROGRESS';
+  });
+  const refusal = await unlessStopped(Promise.race([hasCalledNext, ended]), halt, held.drain);
+  if (refusal && !outcome) halt.stop(refusal);
+  try {
+    return await (outcome ??= advance());
+  } finally {
+    // Quick hooks end before anybody hears the last status. Slow ones keep only their own caller waiting.
+    await Promise.race([ended, eventLoopTurn()]);
+    await held.close();
+    const wasStopped = ['INTERRUPTED', 'CANCELLED', 'RUN_BUSY'].includes(halt.reason?.code ?? '');
+    if (!wasStopped) await unlessStopped(ended, caller.halt, host.patience);
+  }
+}
+
+/** Gives nothing if one of `halts` stops first. */
+function unlessStopped<T>(work: Promise<T>, ...halts: Halt[]): Promise<T | undefined> {
+  return halts.reduce((raced, halt) => halt.race(raced), work).catch(() => undefined);
 }

@@ -3,10 +3,18 @@ import { hasCode } from '../../errors/superstep-error';
 import { EventStream } from '../events/event-stream';
 import type { WorkflowEvent } from '../events/events';
 import { Caller, type CallOptions } from './caller';
+import { isReplay, type ReplayFrom, type ResumeFrom } from './resume-from';
+import type { Driver } from '../driver';
 
 /* The three ways to make one and the same call: awaited, streamed, or detached. */
 
 export type Action = (caller: Caller) => Promise<unknown>;
+
+/** The action of a `resume`, which carries a run on or replays a checkpoint. */
+export function resuming(driver: Driver, from: ResumeFrom | ReplayFrom) {
+  return (caller: Caller) =>
+    isReplay(from, caller.options) ? driver.replay(from, caller) : driver.resume(from, caller);
+}
 
 export function awaited<T>(
   options: CallOptions,

@@ -17,13 +17,15 @@ export interface ReplayFrom {
   readonly responses?: Responses;
   /** Keys to set in the checkpoint's state. `undefined` deletes one. */
   readonly state?: Readonly<Record<string, unknown>>;
+  /** Runs tools under the approvals that the old run was given. By default the replay asks again. */
+  readonly reuseApprovals?: boolean;
 }
 
 /** Tells the two forms apart, and refuses what belongs to neither. */
 export function isReplay(from: ResumeFrom | ReplayFrom, options: CallOptions): from is ReplayFrom {
   const fields = Object(from) as Partial<ResumeFrom & ReplayFrom>;
   if (fields.replayFrom !== undefined || ('replayFrom' in fields && !('runId' in fields))) {
-    checkKeys('A replay', from, ['replayFrom', 'responses', 'state']);
+    checkKeys('A replay', from, ['replayFrom', 'responses', 'state', 'reuseApprovals']);
     return true;
   }
   checkKeys('The first argument of resume', from, ['runId', 'responses', 'input', 'replayFrom']);

@@ -1,101 +1,53 @@
-import { mustQueue } from '../../engine/inputs';
-import { inputsIn, type Mail } from '../../engine/mail';
-import { isOver, isResting, type Run } from '../../engine/run';
-import { runBusy, runTaken } from '../../errors/run-errors';
+import { mayJoin } from '../../engine/inbox';
+import { isOver } from '../../engine/run';
+import { runBusy } from '../../errors/run-errors';
 import type { Host } from '../host';
-import { admitInput, adoption, checkResumable, takeResponses, type Entry } from './admission';
-import { Call } from './call';
+import { admitEntry } from './admission';
+import { Arrival, type View } from './arrival';
 import type { Caller } from './caller';
-import { follow, lookAt } from './follow';
-import { Letter } from './letter';
+import { carryOn } from './carry-on';
+import { follow } from './follow';
+import { withRun } from './hold';
+import { checkResumable } from './resumable';
 import type { ResumeFrom } from './resume-from';
 import type { RunResult } from './run-result';
-import { outcomeOf, storeCancel } from './stopping';
-
-/** What a call brings to a run. */
-interface Offer {
-  readonly entry?: Entry;
-  readonly letter?: Letter;
-  readonly adoptGraph?: boolean;
-}
 
 export async function resumeRun(host: Host, from: ResumeFrom, caller: Caller): Promise<RunResult> {
-  const { runId } = from;
-  const { takeOver, adoptGraph } = caller.options;
-  const letter = new Letter(host, runId, takeResponses(host, from.responses));
-  const entry = from.input === undefined ? undefined : await admitInput(host, from.input, runId);
-  const offer = { entry, letter, adoptGraph };
-  if (takeOver) await checkBeforeTakeOver(host, runId, offer);
-  const result = await withRun(host, runId, caller, (call) => carryOn(call, offer));
+  const entry = await admitEntry(host, from, caller.options, 'copy');
+  caller.isForWorkInFlight = !entry.input && entry.answers.length === 0;
+  return arrive(host, new Arrival(host, from.runId, entry, caller), caller);
+}
+
+/** Brings an entry to its run: as the run's holder if nobody else is, and otherwise through its inbox. */
+export async function arrive(host: Host, arrival: Arrival, caller: Caller): Promise<RunResult> {
+  const { runId, entry } = arrival;
+  const { takeOver = false } = caller.options;
+  if (takeOver) await checkBeforeTakeOver(host, arrival);
+  const result = await withRun(host, runId, caller, takeOver, (held) => carryOn(held, arrival));
   if (result) return result;
-  if (entry ? !host.plan.queueInputs : !letter.hasAnswers) throw runBusy(runId);
-  const posted = await letter.post(() => lookAt(host, runId), entry);
-  caller.onAccepted?.(runId);
-  return follow(host, runId, caller, posted);
+  if (!caller.place) {
+    if (!entry.receipt && !mayJoin(entry, host.plan.queueInputs)) throw runBusy(runId);
+    const look = () => lookAt(host, runId);
+    await arrival.offer(await look(), look, true);
+  }
+  caller.confirm();
+  return follow(host, runId, caller);
 }
 
 /** A call that is going to be refused must not take the run from a healthy holder first. */
-async function checkBeforeTakeOver(host: Host, runId: string, offer: Offer): Promise<void> {
-  const view = await host.store.peek(runId);
-  const { run, inbox } = view;
-  if (offer.adoptGraph && isOver(run)) return;
-  checkResumable(host, runId, run);
-  if (offer.entry && !isToBeCancelled(run, inbox.unread)) {
-    mustQueue(runId, run, host.plan.queueInputs, inbox.unread.length > 0);
-  }
-  await offer.letter?.check(view);
+async function checkBeforeTakeOver(host: Host, arrival: Arrival): Promise<void> {
+  const view = await host.store.peek(arrival.runId);
+  if (arrival.mayAdopt && isOver(view.run)) return;
+  await checkResumable(host, arrival.runId, view.run, view.inbox.unread);
+  await arrival.check(view, false);
 }
 
-/** Holds the run while `action` works. Gives nothing if another call, here or elsewhere, has it. */
-export async function withRun<T extends object | boolean>(
-  host: Host,
-  runId: string,
-  caller: Caller,
-  action: (call: Call) => Promise<T>,
-): Promise<T | undefined> {
-  const force = caller.options.takeOver === true;
-  for (let holder; (holder = host.calls.get(runId)); await holder.ended()) {
-    if (force) holder.halt.stop(runTaken(runId));
-    else if (!holder.isEnding) return undefined;
-  }
-  const call = new Call(host, runId, caller);
-  try {
-    const journal = await host.store.acquire(runId, force);
-    if (!journal) return undefined;
-    call.attach(journal);
-    return await action(call);
-  } finally {
-    await call.close();
-  }
-}
-
-/** Works on a run that `call` holds, with whatever the call brings. */
-export async function carryOn(call: Call, offer: Offer = {}): Promise<RunResult> {
-  const { host, runId, run, journal } = call;
-  const { entry, letter } = offer;
-  const adopted = entry && offer.adoptGraph && !letter?.hasAnswers && adoption(host, run);
-  if (!adopted) checkResumable(host, runId, run);
-  const inbox = await journal.inbox();
-  let { unread } = inbox;
-  if (isToBeCancelled(run, unread)) {
-    await storeCancel(journal, runId, inbox);
-    unread = [];
-  }
-  const isQueued = entry && mustQueue(runId, run, host.plan.queueInputs, unread.length > 0);
-  if (adopted) call.record(adopted);
-  if (letter && (isQueued || letter.hasAnswers)) {
-    const look = async () => ({ run, inbox: await journal.inbox() });
-    await letter.post(look, isQueued ? entry : undefined);
-  } else if (!entry && unread.length === 0 && (isOver(run) || isResting(run.status))) {
-    call.repeatStatus();
-    return outcomeOf(host, runId, run);
-  }
-  await call.begin(isQueued ? undefined : entry);
-  return call.work();
-}
-
-/** Whether its inbox holds a cancel, or only answers that came too late. */
-function isToBeCancelled(run: Run, unread: readonly Mail[]): boolean {
-  if (unread.some(({ kind }) => kind === 'cancel')) return true;
-  return unread.length > 0 && isOver(run) && inputsIn(unread).length === 0;
+/** A run that another call holds. If that call is in this process, the run need not be loaded again. */
+async function lookAt(host: Host, runId: string): Promise<View> {
+  const holder = host.held.get(runId);
+  await holder?.loaded();
+  // This fails if another process has taken the run.
+  const inbox = holder?.isShowable && (await holder.journal.inbox().catch(() => undefined));
+  if (!inbox || !holder.isShowable) return host.store.peek(runId);
+  return { run: holder.run, inbox, savedSeq: holder.journal.savedSeq };
 }

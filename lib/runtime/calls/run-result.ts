@@ -1,12 +1,13 @@
-import type { Inbox } from '../../checkpoints/record';
+import type { Fault } from '../../engine/faults';
 import type { Input, Output, Request } from '../../engine/flow';
-import { pendingInputs } from '../../engine/inputs';
-import { inputsIn, openRequests } from '../../engine/mail';
-import type { Fault, Run } from '../../engine/run';
+import { inputsIn, openRequests, type InboxEntry } from '../../engine/inbox';
+import { pendingInputs } from '../../engine/queue';
+import type { Run } from '../../engine/run';
 import type { RunStatus } from '../../executors/run-status';
 import type { RunMetadata } from '../../executors/workflow-context';
 import type { Codec } from '../../messages/codec';
 import type { Problem } from '../events/events';
+import { viewFault } from '../failures';
 import { stateAsItIs, viewRequest, type PendingRequest } from '../views';
 
 /** A `RunResult` as plain fields. */
@@ -26,7 +27,7 @@ export interface RunDescription<Output = unknown> {
 /** Where a run stood at one moment. Each getter gives fresh copies. */
 export class RunResult<Yielded = unknown> {
   readonly status: RunStatus;
-  /** That of the run's last committed event. Pass it to `runs.watch` as `after`. */
+  /** The number of the run's last committed event. Pass it to `runs.watch` as `after`. */
   readonly seq: number;
   readonly metadata: RunMetadata;
   /** Why the run stopped, if it is not at rest. */
@@ -44,13 +45,12 @@ export class RunResult<Yielded = unknown> {
     run: Run,
     codec: Codec,
     since: number,
-    inbox?: Inbox,
+    unread: readonly InboxEntry[] = [],
   ) {
-    const unread = inbox?.unread ?? [];
     this.status = run.status;
     this.seq = run.seq;
     this.metadata = Object.fromEntries(run.metadata);
-    this.error = run.fault && toProblem(run.fault);
+    this.error = run.fault && viewFault(codec, run.fault);
     this.#codec = codec;
     this.#outputs = after(run.flow.outputs, since);
     this.#warnings = after(run.warnings, since);
@@ -71,9 +71,9 @@ export class RunResult<Yielded = unknown> {
     return this.#requests.map((one) => viewRequest(this.#codec, one) as PendingRequest<Data>);
   }
 
-  /** Those that are stored, and that the start executor has not handled yet. */
+  /** The inputs that are stored, and that the start executor has not handled yet. */
   getPendingInputs(): unknown[] {
-    return this.#inputs.map(({ value }) => this.#codec.decode(value));
+    return this.#inputs.map(({ value }) => this.#codec.view(value));
   }
 
   /** What `ctx.state` holds. */
@@ -82,7 +82,7 @@ export class RunResult<Yielded = unknown> {
   }
 
   getWarnings(): Problem[] {
-    return this.#warnings.map(toProblem);
+    return this.#warnings.map((fault) => viewFault(this.#codec, fault));
   }
 
   /** So a controller can return a result as it is. */
@@ -104,12 +104,8 @@ export class RunResult<Yielded = unknown> {
 
   #yielded(wanted: Output['kind']): unknown[] {
     const outputs = this.#outputs.filter(({ kind }) => kind === wanted);
-    return outputs.map(({ value }) => this.#codec.decode(value));
+    return outputs.map(({ value }) => this.#codec.view(value));
   }
-}
-
-function toProblem({ code, message }: Fault): Problem {
-  return { code, message };
 }
 
 /** Searches from the end, so that a long-lived run does not pay for all its earlier calls. */

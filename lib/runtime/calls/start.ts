@@ -1,39 +1,73 @@
+import type { Change } from '../../engine/change';
+import { isRepeat } from '../../engine/inbox';
+import { openingOf } from '../../engine/lifecycle';
 import { newRun } from '../../engine/run';
 import { runExists } from '../../errors/run-errors';
-import { waveOfRun } from '../event-loop';
+import { hasCode } from '../../errors/superstep-error';
+import { waveOfRun } from '../../time/event-loop';
 import type { Host } from '../host';
-import { loadCheckpoint } from '../runs/checkpoints';
+import { loadCheckpoint } from '../runs/logged-checkpoints';
 import { admitInput } from './admission';
-import { Call } from './call';
+import { Arrival } from './arrival';
 import type { Caller } from './caller';
-import { prepareReplay, type NewRun } from './replay';
+import { follow } from './follow';
+import { HeldRun } from './held-run';
+import { idOfNewRun, prepareReplay, type NewRun } from './new-run';
+import { receiptOf } from './receipts';
+import { arrive } from './resume';
 import type { ReplayFrom } from './resume-from';
-import { newRunId } from './run-id';
 import type { RunResult } from './run-result';
+import { work } from './work';
 
-export async function startRun(host: Host, input: unknown, caller: Caller): Promise<RunResult> {
+export async function startRun(host: Host, given: unknown, caller: Caller): Promise<RunResult> {
+  const { by, idempotencyKey } = caller.options;
   const wave = waveOfRun();
-  const opening = [await admitInput(host, input)];
+  const input = await admitInput(host, given, { by });
+  const receipt = receiptOf(idempotencyKey, [given, undefined]);
   if (wave) await wave;
-  const run = newRun(host.shape, host.store.durable, Date.now(), caller.metadata);
-  return create(host, caller, { run, opening });
+  const run = newRun(host.shape, host.store.durable, host.time.now(), caller.metadata);
+  const begins: Change = { op: 'input', to: host.plan.start.id, ...input };
+  return create(host, caller, { run, begins, receipt });
 }
 
 export async function replayRun(host: Host, from: ReplayFrom, caller: Caller): Promise<RunResult> {
-  const replay = await prepareReplay(host, from, caller, (id) => loadCheckpoint(host, id));
-  return create(host, caller, replay);
+  const load = (id: string) => loadCheckpoint(host, id);
+  return create(host, caller, await prepareReplay(host, from, caller, host.time.now(), load));
 }
 
-async function create(host: Host, caller: Caller, { run, opening, replayOf }: NewRun) {
-  const runId = caller.options.runId ?? newRunId();
-  if (host.calls.has(runId)) await host.settled(runId);
-  if (host.calls.has(runId)) throw runExists(runId);
-  const call = new Call(host, runId, caller);
-  try {
-    call.attach(host.store.create(runId, run, replayOf));
-    await call.begin(opening[0]);
-    return await call.work(opening[1]);
-  } finally {
-    await call.close();
+async function create(host: Host, caller: Caller, made: NewRun): Promise<RunResult> {
+  const runId = idOfNewRun(caller, host.time);
+  for (let holder; (holder = host.held.get(runId)); await holder.ended()) {
+    await holder.begun();
+    if (!holder.isEnding) return repeat(host, runId, caller, made.receipt);
   }
+  const held = new HeldRun(host, runId, caller);
+  let result;
+  try {
+    held.attach(host.store.create(runId, made.run, made.replayOf));
+    if (made.begins.op === 'replay')
+      held.ownAnswers = new Set(made.begins.answers?.map(([id]) => id));
+    await held.begin(openingOf(made.begins, made.receipt), true);
+    result = await work(held);
+  } catch (error) {
+    if (held.hasBegun || !hasCode(error, 'RUN_EXISTS')) throw error;
+  } finally {
+    await held.close();
+  }
+  return (
+    result ??
+    (held.hasBegun ? follow(host, runId, caller) : repeat(host, runId, caller, made.receipt))
+  );
+}
+
+/** The run exists. That is a refusal, unless an earlier try of this very call has made it. */
+async function repeat(host: Host, runId: string, caller: Caller, receipt: string | undefined) {
+  if (receipt === undefined) throw runExists(runId);
+  const { run } = await host.store.peek(runId);
+  if (!isRepeat(runId, run, [], { receipt })) throw runExists(runId);
+  return arrive(
+    host,
+    new Arrival(host, runId, { kind: 'resume', answers: [], receipt }, caller),
+    caller,
+  );
 }

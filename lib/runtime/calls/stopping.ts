@@ -1,37 +1,45 @@
 import type { Inbox } from '../../checkpoints/record';
-import type { Journal } from '../../checkpoints/run-store';
 import type { Fact } from '../../engine/change';
-import { inputsIn } from '../../engine/mail';
-import { isOver, isResting, type Run } from '../../engine/run';
-import { stopOf } from '../../engine/settle';
+import { faultOf } from '../../engine/faults';
+import { Halt } from '../../engine/halt';
+import { upToCancel } from '../../engine/inbox';
+import { awaitingReducers, cancelOf, stopOf, type Cancellation } from '../../engine/lifecycle';
+import { isResting, type Run } from '../../engine/run';
+import { Scope } from '../../engine/scope';
+import { topologyOf } from '../../engine/topology';
 import { quote, reasonOf } from '../../errors/phrases';
-import { cancelled } from '../../errors/run-errors';
 import { hasCode, SuperstepError } from '../../errors/superstep-error';
+import { describeFailure, errorOfFault } from '../failures';
 import type { Host } from '../host';
-import type { Call } from './call';
+import { mergeUpdates } from '../supersteps/reducers';
+import type { HeldRun } from './held-run';
 import { RunResult } from './run-result';
 
 /** Stores why a call stopped, and gives the error for its caller: none if the run rests after all. */
-export async function storeStop(call: Call, thrown: unknown): Promise<SuperstepError | undefined> {
-  const { journal, runId, run } = call;
-  const error = call.halt.reason ?? asSuperstepError(thrown);
+export async function storeStop(
+  held: HeldRun,
+  thrown: unknown,
+): Promise<SuperstepError | undefined> {
+  const { journal, runId, run } = held;
+  const error = held.halt.reason ?? asSuperstepError(thrown);
   error.runId ??= runId;
-  call.halt.stop(error);
+  held.halt.stop(error);
   try {
     // What finished is kept, and a checkpoint is not mixed with the stop that follows it.
     await journal.save();
     if (isResting(run.status)) return undefined;
     if (error.code === 'RUN_BUSY') return error;
-    if (error.code === 'CANCELLED') await storeCancel(journal, runId);
-    else {
-      journal.record(stopOf(error, error === call.draining));
-      await journal.save();
+    if (error.code === 'CANCELLED') {
+      await storeCancel(held, await journal.inbox());
+      return errorOfFault(held.codec, runId, run.fault!);
     }
+    journal.record(stopOf(describeFailure(held, error), error === held.drain.reason));
+    await journal.save();
     return error;
   } catch (failure) {
     // Whoever cancelled has lost patience with a busy store, and stores the cancel instead.
     if (error.code === 'CANCELLED' && hasCode(failure, 'RUN_BUSY')) return error;
-    if (!hasCode(failure, 'RUN_BUSY')) await storeStorageFailure(call, asSuperstepError(failure));
+    if (!hasCode(failure, 'RUN_BUSY')) await storeStorageFailure(held, asSuperstepError(failure));
     return asSuperstepError(failure);
   }
 }
@@ -40,47 +48,65 @@ export async function storeStop(call: Call, thrown: unknown): Promise<SuperstepE
  * Nobody awaits a detached run, so its failure would otherwise show only in the store. The error's
  * message is left out, since no redactor has seen it.
  */
-export function warnOfFailure({ workflowName, runId }: Call, error: SuperstepError): void {
+export function warnOfFailure({ plan, runId }: HeldRun, error: SuperstepError): void {
   if (['INTERRUPTED', 'CANCELLED', 'RUN_BUSY'].includes(error.code)) return;
-  const workflow = workflowName === undefined ? '' : ` of ${quote(workflowName)}`;
+  const workflow = plan.name === undefined ? '' : ` of ${quote(plan.name)}`;
   const place = error.executorId === undefined ? '' : ` in ${quote(error.executorId)}`;
   const message = `Run ${quote(runId)}${workflow} failed${place}. runs.get gives the reason.`;
   process.emitWarning(message, { type: 'SuperstepWarning', code: error.code });
 }
 
-/** Drops the run's work, unless it has none, and whatever waits in its inbox. */
-export async function storeCancel(journal: Journal, runId: string, inbox?: Inbox): Promise<void> {
-  const { unread, posted } = inbox ?? (await journal.inbox());
-  if (unread.length > 0) journal.record({ op: 'inbox', read: posted });
-  if (!isOver(journal.run) || inputsIn(unread).length > 0) journal.record(stopOf(cancelled(runId)));
-  await journal.save();
+/** Stores the cancel of this process, or else the one in `inbox`. Gives what is left of the inbox. */
+export async function storeCancel(held: HeldRun, { unread, posted }: Inbox): Promise<Inbox> {
+  const { run, runId, cancelledHere } = held;
+  const dropped = cancelledHere ? unread : upToCancel(unread);
+  const by = (cancelledHere ?? dropped.find((entry) => entry.kind === 'cancel'))?.by;
+  for (const { caller } of run.flow.queued) held.host.runtimes.forget(caller);
+  for (const change of cancelOf(run, { runId, by, dropped, ...mergeFinished(held) })) {
+    held.record(change);
+  }
+  await held.journal.save();
+  if (cancelledHere) cancelledHere.isStored = true;
+  return { unread: unread.slice(dropped.length), posted };
 }
 
 /** How another call has left the run: its result, or its error. */
 export function outcomeOf({ codec }: Host, runId: string, run: Run): RunResult {
   if (isResting(run.status)) return new RunResult(runId, run, codec, run.restSeq);
-  const { code, message, ...details } = run.fault!;
-  throw new SuperstepError(code, message, { ...details, runId });
+  throw errorOfFault(codec, runId, run.fault!);
+}
+
+/** Applies a state graph's reducers to the updates of finished nodes. A reducer cannot stop a cancel. */
+function mergeFinished(held: HeldRun): Pick<Cancellation, 'merged' | 'mergeFault'> {
+  const { plan, run } = held;
+  if (!plan.stateRules || awaitingReducers(run.flow).length === 0) return {};
+  try {
+    const scope = new Scope(held, plan, topologyOf(run.shape), run.flow, new Halt(), Infinity);
+    return { merged: mergeUpdates(scope, plan.stateRules) };
+  } catch (error) {
+    return { mergeFault: faultOf(asSuperstepError(error)) };
+  }
 }
 
 /** The run in memory is now ahead of its log, so the failure is added to a fresh load of it. */
-async function storeStorageFailure(call: Call, error: SuperstepError): Promise<void> {
+async function storeStorageFailure(held: HeldRun, error: SuperstepError): Promise<void> {
+  const fault = faultOf(error);
   try {
-    const fresh = await call.host.store.acquire(call.runId, false);
+    const fresh = await held.host.store.acquire(held.runId, false);
     if (fresh?.run.status === 'IN_PROGRESS') {
-      fresh.onSaved = (saved) => call.publish(saved);
-      fresh.record(stopOf(error));
+      fresh.onSaved = (saved) => held.publish(saved);
+      fresh.record(stopOf(fault));
       return await fresh.save();
     }
   } catch {
     // The store is still down. The run stays IN_PROGRESS there, so `runs.recover` will find it.
   }
-  const { savedSeq: seq } = call.journal;
+  const { savedSeq: seq } = held.journal;
   const facts: Fact[] = [
-    { type: 'failed', seq, fault: error },
+    { type: 'failed', seq, fault },
     { type: 'status', seq, status: 'FAILED' },
   ];
-  call.publish({ facts, index: 0, at: Date.now() });
+  held.publish({ facts, index: 0, at: held.time.now() });
 }
 
 function asSuperstepError(thrown: unknown): SuperstepError {

@@ -1,9 +1,13 @@
 import type { Effects, Value } from '../../engine/flow';
+import type { Halt } from '../../engine/halt';
 import type { Write } from '../../engine/state';
 import { quote } from '../../errors/phrases';
-import { SuperstepError } from '../../errors/superstep-error';
+import { hasCode } from '../../errors/superstep-error';
 import { appended } from '../../messages/lists';
-import type { Halt } from '../halt';
+import type { Mask } from '../../messages/error-masking';
+import { misuse } from './misuse';
+import type { Blame } from './step-errors';
+import type { Steps } from './steps';
 import type { Task } from './task';
 
 /** One try at a delivery. It gathers effects, which count only if it ends well. */
@@ -12,8 +16,12 @@ export class Attempt {
   effects: Effects = { ms: 0, sends: undefined };
   state: Map<string, Write> | undefined;
   local: Map<string, Write> | undefined;
-  stepNames: Set<string> | undefined;
-  /** Set when a shutdown held its child back. No interceptor can make that a result or a failure. */
+  steps: Steps | undefined;
+  /** What the handler last threw at an interceptor, which may throw another error in its place. */
+  innerFailure: { readonly error: unknown } | undefined;
+  /** Takes secrets out of what is stored of the attempt's errors. */
+  mask: Mask | undefined;
+  /** Set when a shutdown held the attempt's work back. No interceptor can make that a result or a failure. */
   isDrained = false;
   private checks: Promise<void>[] | undefined;
   private closed = false;
@@ -66,9 +74,22 @@ export class Attempt {
     if (reports === 'intermediate') effects.intermediates = appended(effects.intermediates, value);
   }
 
-  forgetEffects(): void {
+  /** Whether a shutdown is behind `error`. It may have stopped a workflow that the handler called. */
+  isDrainedBy(error: unknown): boolean {
+    const { port } = this.task.scope;
+    return (this.isDrained ||= hasCode(error, 'INTERRUPTED') && port.drainEarly() !== undefined);
+  }
+
+  /** Which steps' errors lie behind what was thrown. */
+  blame(...thrown: unknown[]): Blame {
+    if (this.innerFailure) thrown.push(this.innerFailure.error);
+    return this.steps?.errors.blame(thrown) ?? { causes: new Set() };
+  }
+
+  forgetEffects(error: unknown): void {
     this.effects = { ms: 0 };
-    this.state = this.local = this.stepNames = this.checks = undefined;
+    this.state = this.local = this.checks = undefined;
+    this.innerFailure = { error };
   }
 
   close(): Effects {
@@ -78,8 +99,4 @@ export class Attempt {
     if (this.local) this.effects.local = [...this.local];
     return this.effects;
   }
-}
-
-export function misuse(message: string): SuperstepError {
-  return new SuperstepError('CONTEXT_MISUSE', message);
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { kindOf, quote } from '../../errors/phrases';
 import type { MessageHandler } from '../../executors/handler-table';
 import {
@@ -12,9 +11,10 @@ import { appended } from '../../messages/lists';
 import { fits } from '../../messages/matching';
 import { isAsync, type MaybeAsync } from '../../messages/maybe-async';
 import { describeType } from '../../messages/message-type';
-import { misuse, type Attempt } from './attempt';
+import type { Attempt } from './attempt';
+import { misuse } from './misuse';
 import { StateView } from './state-view';
-import { runStep } from './steps';
+import { stepsOf } from './steps';
 
 /** The `ctx` of one attempt. Its fields are #private, so that the codec refuses to copy it. */
 export class HandlerContext extends WorkflowContext {
@@ -27,7 +27,7 @@ export class HandlerContext extends WorkflowContext {
     this.#handler = handler;
   }
 
-  /** For the library's own executors, which do more than a handler can. */
+  /** For `NodeContext`. */
   static attemptOf(ctx: WorkflowContext): Attempt {
     if (ctx instanceof HandlerContext) return ctx.#attempt;
     throw misuse(`a handler's own ctx is needed here, not ${kindOf(ctx)}.`);
@@ -55,16 +55,16 @@ export class HandlerContext extends WorkflowContext {
         `it asked with ${kindOf(data)}, but no method would take the answer. ` +
         'Add one with @ResponseHandler({ request, response }).',
     );
-    (effects.requests ??= []).push({ id: randomUUID(), value });
+    (effects.requests ??= []).push({ id: task.scope.port.time.uuid(), value });
   }
 
   emit(data: unknown): void {
     const { task, number, isOpen } = this.#attempt;
-    if (isOpen && task.scope.session.observed) task.announce('custom', number, data);
+    if (isOpen && task.scope.port.observed) task.announce('custom', number, data);
   }
 
   step<T>(name: string, fn: (step: StepContext) => T | PromiseLike<T>): Promise<T> {
-    return runStep(this.#attempt, name, fn) as Promise<T>;
+    return stepsOf(this.#attempt).run(name, { fn, subject: { kind: 'step' } }) as Promise<T>;
   }
 
   get state(): StateAccess {
@@ -84,11 +84,11 @@ export class HandlerContext extends WorkflowContext {
   }
 
   get runId(): string {
-    return this.#attempt.task.scope.session.runId;
+    return this.#attempt.task.scope.port.runId;
   }
 
   get metadata(): RunMetadata {
-    return Object.fromEntries(this.#attempt.task.scope.session.metadata);
+    return Object.fromEntries(this.#attempt.task.scope.port.metadata);
   }
 
   get iteration(): number {
@@ -108,11 +108,11 @@ export class HandlerContext extends WorkflowContext {
   }
 
   get isStreaming(): boolean {
-    return this.#attempt.task.scope.session.isStreaming;
+    return this.#attempt.task.scope.port.isStreaming;
   }
 
   get runtime(): Runtime {
-    return this.#attempt.task.scope.session.runtime;
+    return this.#attempt.task.scope.port.runtime;
   }
 
   /** Checks a value against its declared type, and encodes it as it is at this moment. */
@@ -121,7 +121,7 @@ export class HandlerContext extends WorkflowContext {
     const declared = key && this.#handler[key];
     const fitting = !declared || fits(declared, value);
     if (fitting !== true) this.#requireFit(fitting, method, key, value);
-    return this.#attempt.task.scope.session.codec.encode(value, label);
+    return this.#attempt.task.scope.port.codec.encode(value, label);
   }
 
   #requireFit(

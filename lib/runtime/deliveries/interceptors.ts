@@ -1,3 +1,4 @@
+import { stepsToForget } from '../../engine/progress';
 import type { DeliveryInfo, StepInfo, StepSubject } from '../../executors/interceptor';
 import type { MaybeAsync } from '../../messages/maybe-async';
 import type { Attempt } from './attempt';
@@ -7,18 +8,27 @@ export function intercepted(attempt: Attempt, act: (attempt: Attempt) => MaybeAs
   const innermost = async () => {
     try {
       attempt.checkOpen('next');
+      if (attempt.innerFailure) beginAgain(attempt);
       await act(attempt);
       await attempt.pendingChecks();
     } catch (error) {
       // An interceptor may swallow the error or call `next` again. Half an attempt must not stay.
-      attempt.forgetEffects();
+      attempt.forgetEffects(error);
       throw error;
     }
   };
-  return attempt.task.scope.interceptors.reduceRight<() => Promise<void>>(
+  return attempt.task.interceptors.reduceRight<() => Promise<void>>(
     (next, one) => (one.intercept ? async () => void (await one.intercept!(info, next)) : next),
     innermost,
   )();
+}
+
+/** A second `next` is a retry that the node does not count. */
+function beginAgain(attempt: Attempt): void {
+  const { scope, delivery, index } = attempt.task;
+  const forget = stepsToForget(delivery, attempt.blame().causes);
+  scope.record({ op: 'attempt', delivery: index, failed: attempt.number - 1, forget });
+  attempt.steps = attempt.innerFailure = undefined;
 }
 
 export function interceptedStep(
@@ -28,7 +38,7 @@ export function interceptedStep(
   act: () => Promise<unknown>,
 ) {
   const { task } = attempt;
-  const { interceptors } = task.scope;
+  const { interceptors } = task;
   if (interceptors.length === 0) return act();
   const info: StepInfo = {
     ...subject,
@@ -51,6 +61,7 @@ class Delivery implements DeliveryInfo {
   readonly runId;
   readonly executorId;
   readonly path;
+  readonly isSubWorkflow;
   readonly deliveryId;
   readonly iteration;
   readonly attempt;
@@ -60,32 +71,40 @@ class Delivery implements DeliveryInfo {
 
   constructor(attempt: Attempt) {
     const { scope, node, id, iteration, sourceIds } = attempt.task;
-    this.workflowName = scope.session.workflowName;
-    this.runId = scope.session.runId;
+    this.workflowName = scope.port.plan.name;
+    this.runId = scope.port.runId;
     this.executorId = node.id;
     this.path = scope.path;
+    this.isSubWorkflow = node.child !== undefined;
     this.deliveryId = id;
     this.iteration = iteration;
     this.attempt = attempt.number;
     this.sourceExecutorIds = sourceIds;
-    this.runtime = scope.session.runtime;
+    this.runtime = scope.port.runtime;
     this.#attempt = attempt;
   }
 
   get metadata() {
-    return Object.fromEntries(this.#attempt.task.scope.session.metadata);
+    return Object.fromEntries(this.#attempt.task.scope.port.metadata);
   }
 
   get message() {
-    return this.#attempt.task.message();
+    return this.#attempt.task.message('view');
+  }
+
+  get by() {
+    return this.#attempt.task.input?.by;
   }
 
   get responses() {
     const { answers = [], scope } = this.#attempt.task;
-    return answers.map(({ request, value }) => ({
+    const { port } = scope;
+    return answers.map(({ request, value, by }) => ({
       requestId: request.id,
-      request: scope.session.codec.decode(request.value),
-      response: scope.session.codec.decode(value),
+      request: port.codec.view(request.value),
+      response: port.codec.view(value),
+      ...(by !== undefined && { by }),
+      ...(port.isRelayed(request.id) && { isRelayed: true as const }),
     }));
   }
 
@@ -95,5 +114,9 @@ class Delivery implements DeliveryInfo {
 
   get signal() {
     return this.#attempt.signal;
+  }
+
+  recall(key: string) {
+    return this.#attempt.task.scope.port.notes.find(([one]) => one === key)?.[1];
   }
 }

@@ -1,4 +1,4 @@
-import { report } from '../../engine/settle';
+import { report } from '../../engine/checks';
 import { kindOf, quote } from '../../errors/phrases';
 import { describeIssues } from '../../errors/refusals';
 import { SuperstepError } from '../../errors/superstep-error';
@@ -6,62 +6,66 @@ import { methodsOf } from '../../executors/executor';
 import type { MessageHandler } from '../../executors/handler-table';
 import { fits } from '../../messages/matching';
 import { andThen, type MaybeAsync } from '../../messages/maybe-async';
-import { describeType, type MessageType } from '../../messages/message-type';
+import { describeType } from '../../messages/message-type';
 import { parse } from '../../messages/outside-data';
 import type { Attempt } from './attempt';
 import { HandlerContext } from './handler-context';
+import { fitAnswer, fitInput, misfit } from './stored-fit';
 import type { Task } from './task';
 
 /** Finds the handler for a delivery and calls it. */
 export function invokeHandler(attempt: Attempt): MaybeAsync<unknown> {
   const { task } = attempt;
   const { dispatch } = task.delivery;
-  const message = task.message();
-  if ('answers' in dispatch) return invokeForAnswer(attempt, message);
-  // Routing named the handler, unless a list was gathered since or a deploy has changed it.
-  const routed =
-    'handler' in dispatch ? task.node.handlers.messages.named(dispatch.handler) : undefined;
-  const isCurrent = routed && (task.scope.hasCommitted || stillTakes(routed, message));
-  return isCurrent ? call(attempt, routed, message) : selectAndCall(attempt, message);
+  if ('answers' in dispatch) return invokeForAnswer(attempt);
+  // Routing named the handler, unless a join or a map has made the message since.
+  const name = 'handler' in dispatch ? dispatch.handler : undefined;
+  if (name === undefined) return selectAndCall(attempt, task.message());
+  const { scope, node, input } = task;
+  const routed = node.handlers.messages.named(name);
+  if (!routed || (scope.port.mayBeStale && !scope.hasCommitted))
+    return invokeForStored(attempt, routed);
+  return input ? invoke(attempt, routed, task.message()) : call(attempt, routed, task.message());
 }
 
-function invokeForAnswer(attempt: Attempt, answer: unknown): MaybeAsync<unknown> {
-  const { task } = attempt;
-  const request = task.scope.session.codec.decode(task.answers![0]!.request.value);
-  return andThen(task.node.handlers.answers.select(request), (handler) =>
-    handler
-      ? methodsOf(task.node.executor)[handler.method]!(
-          request,
-          answer,
-          new HandlerContext(attempt, handler),
-        )
-      : refuse(task, `the answer to ${kindOf(request)}`, 'has no @ResponseHandler for it'),
+async function invokeForAnswer(attempt: Attempt): Promise<unknown> {
+  const { node, scope, answers } = attempt.task;
+  const { handler, request, value } = await fitAnswer(node, scope.port.codec, answers![0]!);
+  attempt.halt.check();
+  return methodsOf(node.executor)[handler.method]!(
+    request,
+    value,
+    new HandlerContext(attempt, handler),
   );
+}
+
+/** A deploy may have changed the node's handlers since the message was routed. */
+async function invokeForStored(attempt: Attempt, routed: MessageHandler | undefined) {
+  const { task } = attempt;
+  const { node, input } = task;
+  if (input) {
+    const { handler, value } = await fitInput(node, task.scope.port.codec, input);
+    attempt.halt.check();
+    return invoke(attempt, handler, value);
+  }
+  const message = task.message();
+  const stillFits = routed && (await fits(routed.accepts, message, routed.validate));
+  const handler = stillFits ? routed : await node.handlers.messages.select(message);
+  if (!handler) throw await misfit(node, 'message', message);
+  attempt.halt.check();
+  return call(attempt, handler, message);
 }
 
 function selectAndCall(attempt: Attempt, message: unknown): MaybeAsync<unknown> {
-  const { messages } = attempt.task.node.handlers;
-  return andThen(messages.select(message), (handler) =>
-    handler
-      ? call(attempt, handler, message)
-      : refuse(attempt.task, kindOf(message), `takes ${describeType(messages.accepts)}`),
-  );
-}
-
-/** A schema is not asked twice, and may not take what it has parsed. */
-function stillTakes({ accepts, validate }: MessageHandler, message: unknown): boolean {
-  return hasSchema(accepts) || (fits(accepts, message, validate) as boolean);
-}
-
-function hasSchema(type: MessageType): boolean {
-  return type.some(
-    (one) => one.kind === 'schema' || (one.kind === 'list' && hasSchema(one.element)),
+  return andThen(attempt.task.node.handlers.messages.select(message), (handler) =>
+    handler ? call(attempt, handler, message) : refuse(attempt.task, message),
   );
 }
 
 function call(attempt: Attempt, handler: MessageHandler, message: unknown): unknown {
-  const isParsed = !handler.validate || attempt.task.parsedBy;
-  return isParsed ? invoke(attempt, handler, message) : parseAndCall(attempt, handler, message);
+  return handler.validate
+    ? parseAndCall(attempt, handler, message)
+    : invoke(attempt, handler, message);
 }
 
 function invoke(attempt: Attempt, handler: MessageHandler, message: unknown): unknown {
@@ -78,8 +82,9 @@ async function parseAndCall(attempt: Attempt, handler: MessageHandler, message: 
   });
 }
 
-function refuse({ scope, node, delivery }: Task, received: string, reason: string): void {
-  const message = `${quote(node.id)} received ${received}, but ${reason}. Add a handler for it.`;
+function refuse({ scope, node, delivery }: Task, received: unknown): void {
+  const takes = describeType(node.handlers.messages.accepts);
+  const message = `${quote(node.id)} received ${kindOf(received)}, but takes ${takes}. Add a handler for it.`;
   const fault = { code: 'UNDELIVERABLE_MESSAGE', message, executorId: node.id } as const;
   // A map cannot go on without an element, strict or not.
   if (delivery.slot) throw scope.failure(fault);

@@ -2,7 +2,8 @@ import { stackWrite, visibleValue, type Write } from '../../engine/state';
 import { kindOf, quote } from '../../errors/phrases';
 import type { StateAccess } from '../../executors/workflow-context';
 import { readValue } from '../views';
-import { misuse, type Attempt } from './attempt';
+import type { Attempt } from './attempt';
+import { misuse } from './misuse';
 
 /** `ctx.state` or `ctx.local`: the attempt's own writes, over its node's, over what is committed. */
 export class StateView implements StateAccess {
@@ -40,7 +41,7 @@ export class StateView implements StateAccess {
   }
 
   get #codec() {
-    return this.#attempt.task.scope.session.codec;
+    return this.#attempt.task.scope.port.codec;
   }
 
   #layers() {

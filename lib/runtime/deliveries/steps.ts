@@ -1,51 +1,124 @@
+import type { SavedStep } from '../../engine/change';
+import type { Step } from '../../engine/flow';
 import { kindOf, quote } from '../../errors/phrases';
 import type { StepSubject } from '../../executors/interceptor';
 import type { StepContext } from '../../executors/workflow-context';
-import { msSince, now } from '../event-loop';
-import { misuse, type Attempt } from './attempt';
+import { restoreError } from '../../messages/error-classes';
+import { maskFor } from '../../messages/error-masking';
+import { recordError } from '../../messages/error-record';
+import type { Attempt } from './attempt';
 import { interceptedStep } from './interceptors';
+import { misuse } from './misuse';
+import { StepErrors } from './step-errors';
+import { StepOrder } from './step-order';
 
-/** `ctx.step`. The result always goes through the codec, so a first call and a resume give the same. */
-export async function runStep(
-  attempt: Attempt,
-  name: string,
-  fn: (step: StepContext) => unknown,
-  subject: StepSubject = { kind: 'step' },
-): Promise<unknown> {
-  const { task } = attempt;
-  const { scope, delivery } = task;
-  const { codec } = scope.session;
-  attempt.checkOpen('step');
-  if (typeof name !== 'string' || typeof fn !== 'function') {
-    throw misuse(`ctx.step takes a name and a function, not ${kindOf(name)} and ${kindOf(fn)}.`);
+export interface StepWork<T = unknown> {
+  readonly fn: (step: StepContext) => T | PromiseLike<T>;
+  readonly subject: StepSubject;
+  /** Called with the result just before it is recorded. What this records is saved with the step. */
+  onResult?(this: void, result: T): void;
+}
+
+/** A step as it is saved. `thrown` is the very error, in the attempt that made it. */
+type Outcome = Step & { readonly thrown?: { readonly error: unknown } };
+
+/** The steps of one attempt. */
+export class Steps {
+  readonly names = new Set<string>();
+  readonly errors: StepErrors;
+  private readonly order: StepOrder;
+  private unsettled = 0;
+  /** When a step last began or settled. */
+  private lastActivity: number;
+
+  constructor(private readonly attempt: Attempt) {
+    this.errors = new StepErrors(attempt.task);
+    this.order = new StepOrder(attempt, this.names);
+    this.lastActivity = attempt.task.scope.port.time.stopwatch();
   }
-  const names = (attempt.stepNames ??= new Set());
-  if (names.has(name)) {
+
+  /** `ctx.step`. The result always goes through the codec, so a first call and a resume give the same. */
+  async run(name: string, work: StepWork): Promise<unknown> {
+    const { attempt } = this;
+    const { codec, time } = attempt.task.scope.port;
+    attempt.checkOpen('step');
+    this.claim(name, work.fn);
+    const pauseMs = Math.round(time.msSince(this.lastActivity));
+    this.lastActivity = time.stopwatch();
+    this.unsettled++;
+    try {
+      const marking = this.errors.markHandled();
+      if (marking) await marking.then(() => attempt.checkOpen('step'));
+      const saved = attempt.task.delivery.steps?.get(name);
+      const outcome: Outcome = saved ?? (await this.perform(name, work, pauseMs));
+      await this.order.turnOf(name);
+      if (!outcome.error) return codec.decode(outcome.value, `result of step ${quote(name)}`);
+      const error = outcome.thrown ? outcome.thrown.error : restoreError(outcome.error, codec);
+      this.errors.give(name, error);
+      throw error;
+    } finally {
+      this.unsettled--;
+      this.lastActivity = time.stopwatch();
+    }
+  }
+
+  private claim(name: string, fn: unknown): void {
+    if (typeof name !== 'string' || typeof fn !== 'function') {
+      throw misuse(`ctx.step takes a name and a function, not ${kindOf(name)} and ${kindOf(fn)}.`);
+    }
+    if (this.names.size < this.names.add(name).size) return;
     throw misuse(
       `it used the step name ${quote(name)} twice. In a loop, add the index to the name.`,
     );
   }
-  names.add(name);
-  if (delivery.steps?.has(name)) return codec.decode(delivery.steps.get(name));
 
-  let ms = 0;
-  const result = await interceptedStep(attempt, name, subject, async () => {
-    const started = now();
-    const outcome = await fn(stepContext(attempt, name));
-    ms = msSince(started);
+  private async perform(name: string, work: StepWork, pauseMs: number): Promise<Outcome> {
+    const { attempt } = this;
+    const { scope, delivery, index } = attempt.task;
+    const { port } = scope;
+    const { fn, subject, onResult } = work;
+    let ms = 0;
+    const timed = async () => {
+      const started = port.time.stopwatch();
+      const result = await fn(stepContext(attempt, name));
+      ms = port.time.msSince(started);
+      return result;
+    };
+    const act = () => interceptedStep(attempt, name, subject, timed);
+    const record = (settled: Partial<SavedStep>): Step => {
+      const racedAfterMs = this.unsettled > 1 ? pauseMs : undefined;
+      scope.record({ op: 'step', delivery: index, name, racedAfterMs, ...settled });
+      return delivery.steps!.get(name)!;
+    };
+    let outcome: Outcome | undefined;
+    try {
+      const result = await (port.guardStep ? port.guardStep(act) : act());
+      attempt.halt.check();
+      // A step can outlive its attempt, when another beside it failed. The retry should not repeat it.
+      if (delivery.effects || scope.flow.superstep?.deliveries[index] !== delivery) {
+        attempt.checkOpen('step');
+      }
+      if (!(outcome = delivery.steps?.get(name))) {
+        const value = port.codec.encode(result, `step[${quote(name)}]`);
+        onResult?.(result);
+        outcome = record(
+          subject.kind === 'step' ? { value } : { value, event: `${subject.kind}_call`, ms },
+        );
+      }
+    } catch (error) {
+      // A stop is no outcome of the step, and an attempt that has ended acts on no error.
+      if (!attempt.isOpen || attempt.isDrainedBy(error)) throw error;
+      const stored = () => recordError(error, port.codec, maskFor(port.runtime, attempt.mask));
+      outcome = delivery.steps?.get(name) ?? { ...record({ error: stored() }), thrown: { error } };
+    }
+    this.order.join(name);
+    await port.save();
     return outcome;
-  });
-  attempt.halt.check();
-  // A step can outlive its attempt, when another beside it failed. The retry should not repeat it.
-  if (delivery.effects || scope.flow.superstep?.deliveries[task.index] !== delivery) {
-    attempt.checkOpen('step');
   }
-  if (delivery.steps?.has(name)) return codec.decode(delivery.steps.get(name));
-  const value = codec.encode(result, `step[${quote(name)}]`);
-  const step = { op: 'step', delivery: task.index, name, value } as const;
-  scope.record(subject.kind === 'step' ? step : { ...step, event: `${subject.kind}_call`, ms });
-  await scope.session.save();
-  return codec.decode(value);
+}
+
+export function stepsOf(attempt: Attempt): Steps {
+  return (attempt.steps ??= new Steps(attempt));
 }
 
 export function stepContext(attempt: Attempt, name: string): StepContext {

@@ -1,17 +1,20 @@
 import { createHash } from 'node:crypto';
-import { answersOf, originOf, parserOf, type Place } from '../../engine/deliveries';
+import { answersOf, inputOf, originOf, type Place } from '../../engine/deliveries';
 import {
   deliveryId,
   type Answer,
   type Delivery,
+  type Effects,
+  type Input,
   type Message,
   type Value,
 } from '../../engine/flow';
 import type { PendingWrites } from '../../engine/lanes';
 import { INTERNAL_SOURCE_ID } from '../../executors/executor';
-import type { PlanNode } from '../../graph/plan';
+import type { Interceptor } from '../../executors/interceptor';
+import { interceptorsAt, type PlanNode } from '../../graph/plan';
 import type { LiveEvent } from '../events/events';
-import type { Scope } from '../supersteps/scope';
+import type { RunScope } from '../run-port';
 
 type DeliveryEvent = Extract<LiveEvent, { deliveryId: string }>;
 
@@ -22,47 +25,53 @@ export class Task implements Place {
   private cachedId: string | undefined;
   readonly messages: readonly Message[];
   readonly iteration: number;
+  private readonly started: number;
 
   constructor(
-    readonly scope: Scope,
+    readonly scope: RunScope,
     readonly delivery: Delivery,
     readonly index: number,
     readonly earlier: PendingWrites,
   ) {
-    this.node = scope.plan.nodes.get(delivery.dispatch.to)!;
+    this.node = scope.rules.nodes.get(delivery.dispatch.to)!;
     this.messages = scope.flow.superstep!.messages;
     this.iteration = scope.flow.iteration + 1;
     this.tick = scope.flow.tick;
+    this.started = scope.port.time.stopwatch();
   }
 
-  /** Unique in its flow. */
+  /** The delivery's id, unique in its flow. */
   get localId(): string {
     return (this.cachedId ??= deliveryId(this.tick, this.delivery));
   }
 
-  /** Unique in the run. */
+  /** The delivery's id, unique in the run. */
   get id(): string {
     const { childIds } = this.scope;
     return childIds ? [...childIds, this.localId].join('/') : this.localId;
   }
 
-  /** Hashed, so that it fits any header or column whatever the ids hold. */
+  /** The key is a hash, so that it fits any header or column whatever the ids hold. */
   idempotencyKey(step?: string): string {
-    const { session, childIds = [] } = this.scope;
-    const parts = JSON.stringify([session.identity, childIds, this.localId, step]);
+    const { port, childIds = [] } = this.scope;
+    const parts = JSON.stringify([port.identity, childIds, this.localId, step]);
     return createHash('sha256').update(parts).digest('hex').slice(0, 32);
   }
 
   get origin(): string {
-    return originOf(this, this.scope.childIds, this.scope.outer?.origin);
+    return originOf(this, this.scope.childIds, this.scope.origin);
   }
 
   get answers(): readonly Answer[] | undefined {
     return answersOf(this);
   }
 
-  get parsedBy(): string | undefined {
-    return parserOf(this);
+  get input(): Input | undefined {
+    return inputOf(this);
+  }
+
+  get interceptors(): readonly Interceptor[] {
+    return interceptorsAt(this.scope.port.plan, this.scope.path);
   }
 
   get sourceIds(): string[] {
@@ -73,31 +82,45 @@ export class Task implements Place {
     return [message?.kind === 'sent' ? message.from : INTERNAL_SOURCE_ID(dispatch.to)];
   }
 
-  /** A fresh copy of the message, or of the answer. */
-  message(): unknown {
-    const { dispatch, list, batch } = this.delivery;
-    const { codec } = this.scope.session;
-    if ('message' in dispatch) {
-      return codec.decode(
-        'slot' in dispatch ? dispatch.element : this.messages[dispatch.message]!.value,
-      );
-    }
-    if (list) return list.map((value: Value) => codec.decode(value));
-    if (!batch) return codec.decode(this.answers![0]!.value);
+  /** A fresh copy of the message, or of the answer. `how` is the codec's method. */
+  message(how: 'decode' | 'view' = 'decode'): unknown {
+    const { list, batch } = this.delivery;
+    const { codec } = this.scope.port;
+    if (list) return list.map((value: Value) => codec[how](value));
+    if (!batch) return codec[how](this.soleValue);
     return batch.outcomes.map((outcome) => {
       if ('error' in outcome!) return { ok: false, error: { ...outcome.error } };
-      const value = codec.decode(outcome!.value);
+      const value = codec[how](outcome!.value);
       return batch.collect ? { ok: true, value } : value;
     });
   }
 
+  /** The message as one encoded value, for a failure's record. Gives nothing if it is too large. */
+  storedInput(): Value {
+    const { list, batch } = this.delivery;
+    const { codec, longestInput = Infinity } = this.scope.port;
+    try {
+      const value = list || batch ? codec.encode(this.message('view'), 'input') : this.soleValue;
+      return typeof value === 'string' && value.length > longestInput ? undefined : value;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Completes the effects of the delivery, which has ended with attempt number `attempts`. */
+  timed(effects: Effects, attempts: number): Effects {
+    effects.ms = this.scope.port.time.msSince(this.started);
+    if (attempts > 1) effects.attempts = attempts;
+    return effects;
+  }
+
   /** Tells subscribers of an attempt's progress. Written out, as spreading objects is slow. */
   announce(type: DeliveryEvent['type'], attempt: number, data?: unknown, extra?: object): void {
-    const { session, path } = this.scope;
+    const { port, path } = this.scope;
     const event = {
       type,
-      runId: session.runId,
-      timestamp: Date.now(),
+      runId: port.runId,
+      timestamp: port.time.now(),
       iteration: this.iteration,
       executorId: this.node.id,
       deliveryId: this.id,
@@ -105,6 +128,12 @@ export class Task implements Place {
       data,
     };
     if (path || extra) Object.assign(event, path && { path }, extra);
-    session.emit(event as DeliveryEvent);
+    port.emit(event as DeliveryEvent);
+  }
+
+  private get soleValue(): Value {
+    const { dispatch } = this.delivery;
+    if (!('message' in dispatch)) return this.answers![0]!.value;
+    return 'slot' in dispatch ? dispatch.element : this.messages[dispatch.message]!.value;
   }
 }

@@ -3,6 +3,7 @@ import type { Fact } from '../../engine/change';
 import { requestFact } from '../../engine/commit';
 import type { Run } from '../../engine/run';
 import type { Codec } from '../../messages/codec';
+import { viewFault } from '../failures';
 import { viewDelivery } from '../views';
 import type { CommittedEvent } from './events';
 
@@ -24,7 +25,7 @@ export function toEvent(
         type: fact.type,
         ...base,
         iteration: fact.iteration,
-        deliveries: fact.deliveries.map(viewDelivery),
+        deliveries: fact.deliveries.map((one) => viewDelivery(codec, one)),
       };
     case 'checkpoint_saved': {
       const { type, kind, iteration } = fact;
@@ -32,12 +33,12 @@ export function toEvent(
     }
     case 'warning':
     case 'failed': {
-      const { code, message, executorId } = fact.fault;
-      return { type: fact.type, ...base, executorId, data: { code, message } };
+      const { type, fault } = fact;
+      return { type, ...base, executorId: fault.executorId, data: viewFault(codec, fault) };
     }
     default: {
       const { type, executorId, iteration } = fact;
-      const event = { type, ...base, executorId, iteration, data: codec.decode(fact.value) };
+      const event = { type, ...base, executorId, iteration, data: codec.view(fact.value) };
       if ('requestId' in fact) Object.assign(event, { requestId: fact.requestId });
       if ('ms' in fact) Object.assign(event, { durationMs: fact.ms });
       return event as CommittedEvent;

@@ -10,6 +10,27 @@ import type { DeliverySummary } from '../views';
 export interface Problem {
   readonly code: ErrorCode;
   readonly message: string;
+  /** For a failure: what the user's code threw. */
+  readonly cause?: ErrorInfo;
+  /** For the failure of a delivery: its message. */
+  readonly input?: unknown;
+  /** For the failure of a map's element: its position in the list. */
+  readonly index?: number;
+  /** For a cancel: its option `by`. */
+  readonly by?: string;
+}
+
+/** Something that was thrown, as a run has stored it. Secrets in it are masked. */
+export interface ErrorInfo {
+  readonly message: string;
+  readonly name?: string;
+  readonly code?: string | number;
+  readonly stack?: string;
+  /** The error's other fields; or all that was thrown, if that was no error. */
+  readonly data?: unknown;
+  readonly cause?: ErrorInfo;
+  /** The parts of an `AggregateError`. */
+  readonly errors?: readonly ErrorInfo[];
 }
 
 interface EventBase {

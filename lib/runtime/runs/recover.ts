@@ -1,7 +1,9 @@
 import { hasCode, type SuperstepError } from '../../errors/superstep-error';
-import { Call } from '../calls/call';
-import { Caller, type CallOptions } from '../calls/caller';
-import { carryOn, withRun } from '../calls/resume';
+import type { Runtime } from '../../executors/workflow-context';
+import { Caller } from '../calls/caller';
+import { carryOn } from '../calls/carry-on';
+import type { HeldRun } from '../calls/held-run';
+import { withRun } from '../calls/hold';
 import type { Host } from '../host';
 
 const RECOVERY_PAGE = 200;
@@ -12,14 +14,15 @@ export interface Recovery {
   readonly refused: { runId: string; error: SuperstepError }[];
 }
 
-export async function recoverRuns(host: Host, options: CallOptions): Promise<Recovery> {
+export async function recoverRuns(host: Host, runtime: Runtime | undefined): Promise<Recovery> {
   const recovery: Recovery = { resumed: [], refused: [] };
+  host.runtimes.unattended = runtime;
   for (let cursor: string | undefined; ;) {
     const page = await host.store.list({ abandoned: true, cursor, limit: RECOVERY_PAGE });
     for (const { runId } of page) {
       if (host.shutdowns > 0) return recovery;
       try {
-        if (await recoverRun(host, runId, options)) recovery.resumed.push(runId);
+        if (await recoverRun(host, runId, runtime)) recovery.resumed.push(runId);
       } catch (error) {
         if (hasCode(error, 'STORAGE_FAILED')) throw error;
         const isGone = (['UNKNOWN_RUN', 'RUN_BUSY', 'CANCELLED'] as const).some((code) =>
@@ -34,12 +37,13 @@ export async function recoverRuns(host: Host, options: CallOptions): Promise<Rec
 }
 
 /** False if another process was quicker. */
-function recoverRun(host: Host, runId: string, options: CallOptions): Promise<boolean> {
+function recoverRun(host: Host, runId: string, runtime: Runtime | undefined): Promise<boolean> {
   return new Promise((resolve, reject) => {
-    const caller = new Caller(options);
+    const caller = new Caller({ runtime });
+    caller.isRecovery = caller.isForWorkInFlight = true;
     caller.onAccepted = () => resolve(true);
-    const resume = async (call: Call) =>
-      (call.run.due || (await call.journal.inbox()).unread.length > 0) && carryOn(call);
-    withRun(host, runId, caller, resume).then(() => resolve(false), reject);
+    const resume = async (held: HeldRun) =>
+      (held.run.due || (await held.journal.inbox()).unread.length > 0) && carryOn(held);
+    withRun(host, runId, caller, false, resume).then(() => resolve(false), reject);
   });
 }

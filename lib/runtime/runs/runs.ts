@@ -11,18 +11,14 @@ import {
 import { RUN_STATUSES, type RunStatus } from '../../executors/run-status';
 import type { Runtime } from '../../executors/workflow-context';
 import type { CallOptions } from '../calls/caller';
-import type { Driver } from '../calls/driver';
-import { detached, streamed } from '../calls/modes';
+import { detached, resuming, streamed } from '../calls/modes';
 import type { ReplayFrom, ResumeFrom } from '../calls/resume-from';
-import { RunResult } from '../calls/run-result';
+import type { RunResult } from '../calls/run-result';
+import type { Driver, EventRange } from '../driver';
 import type { EventStream } from '../events/event-stream';
 import type { WorkflowEvent } from '../events/events';
-import type { Host } from '../host';
-import { cancelRun, deleteRun } from './cancel';
 import type { PageOptions } from './checkpoints';
-import { recoverRuns, type Recovery } from './recover';
-import { shutDown } from './shutdown';
-import { watchRun } from './watch';
+import type { Recovery } from './recover';
 
 export interface RunListOptions extends PageOptions {
   readonly status?: RunStatus;
@@ -30,14 +26,19 @@ export interface RunListOptions extends PageOptions {
   readonly hasPendingRequests?: true;
 }
 
+export interface WatchOptions {
+  /** The `seq` of the last event that the watcher has. */
+  readonly after?: number;
+  /** Gives only the stored events up to this `seq`, and does not wait for the run. */
+  readonly upTo?: number;
+}
+
 /** `workflow.runs`: runs by id, from any process that shares the store. */
 export class Runs<Input = unknown, Output = unknown> {
-  readonly #host: Host;
   readonly #driver: Driver;
 
   /** @internal */
-  constructor(host: Host, driver: Driver) {
-    this.#host = host;
+  constructor(driver: Driver) {
     this.#driver = driver;
   }
 
@@ -51,63 +52,56 @@ export class Runs<Input = unknown, Output = unknown> {
     from: ResumeFrom<Input> | ReplayFrom,
     options: CallOptions = {},
   ): Promise<{ runId: string }> {
-    return detached(options, (caller) => this.#driver.resume(from, caller));
+    return detached(options, resuming(this.#driver, from));
   }
 
   /** The run as it stands, with the outputs and warnings of its whole life. */
-  async get(runId: string): Promise<RunResult<Output>> {
-    const host = this.#host;
-    await host.settled(runId);
-    const { run, inbox } = await host.store.peek(runId);
-    return new RunResult(runId, run, host.codec, 0, inbox);
+  get(runId: string): Promise<RunResult<Output>> {
+    return this.#driver.get(runId) as Promise<RunResult<Output>>;
   }
 
   /** In order of id, which for generated ids is the order of creation. */
   async list(options: RunListOptions = {}): Promise<RunSummary[]> {
-    return this.#host.store.list(queryOf(options));
+    return this.#driver.list(queryOf(options));
   }
 
   /** The committed events past `after`, until the run stops or rests. Leaving stops nothing. */
-  watch(
-    runId: string,
-    options: { readonly after?: number } = {},
-  ): EventStream<WorkflowEvent<Output>> {
-    return streamed({}, (caller) =>
-      this.#host.track(watchRun(this.#host, runId, afterOf(options), caller)),
-    );
+  watch(runId: string, options: WatchOptions = {}): EventStream<WorkflowEvent<Output>> {
+    return streamed({}, (caller) => this.#driver.watch(runId, rangeOf(options), caller));
   }
 
-  /** Drops the run's messages, joins and requests. Resolves once that is stored. */
-  cancel(runId: string): Promise<void> {
-    return cancelRun(this.#host, runId);
+  /** Keeps what has finished, and drops the run's messages, joins and requests. Resolves once that is stored. */
+  async cancel(runId: string, options: Pick<CallOptions, 'by'> = {}): Promise<void> {
+    checkKeys('runs.cancel', options, ['by']);
+    checkId('by', options.by);
+    return this.#driver.cancel(runId, options.by);
   }
 
   /** Removes the run and its checkpoints. A run that works must be cancelled first. */
   delete(runId: string): Promise<void> {
-    return deleteRun(this.#host, runId);
+    return this.#driver.delete(runId);
   }
 
   /** Resumes, detached, the runs whose process died or shut down. */
   async recover(options: { readonly runtime?: Runtime } = {}): Promise<Recovery> {
     checkKeys('runs.recover', options, ['runtime']);
-    return this.#host.track(recoverRuns(this.#host, options));
+    return this.#driver.recover(options.runtime);
   }
 
   /** Stops this process's runs within `graceMs`, and leaves the unfinished ones for `recover`. */
   async shutdown(options: { readonly graceMs?: number } = {}): Promise<void> {
     checkKeys('runs.shutdown', options, ['graceMs']);
     checkDuration('graceMs', options.graceMs, 0);
-    return shutDown(this.#host, options.graceMs ?? 0);
+    return this.#driver.shutdown(options.graceMs ?? 0);
   }
 
   /** @internal A shutdown that lasts, for an application whose services are about to go. */
   retire(graceMs: number): Promise<void> {
-    this.#host.shutdowns++;
-    return shutDown(this.#host, graceMs);
+    return this.#driver.retire(graceMs);
   }
 }
 
-export function queryOf(options: RunListOptions): RunQuery {
+function queryOf(options: RunListOptions): RunQuery {
   checkKeys('runs.list', options, [
     'status',
     'hasPendingRequests',
@@ -128,9 +122,11 @@ export function queryOf(options: RunListOptions): RunQuery {
   return { status, hasPendingRequests, cursor, newestFirst, limit: finite(limit) };
 }
 
-export function afterOf(options: { readonly after?: number }): number {
-  checkKeys('runs.watch', options, ['after']);
-  const { after = 0 } = options;
-  if (!Number.isInteger(after) || after < 0) throw invalidOption('after', "an event's seq", after);
-  return after;
+function rangeOf(options: WatchOptions): EventRange {
+  checkKeys('runs.watch', options, ['after', 'upTo']);
+  const { after = 0, upTo } = options;
+  for (const [name, seq = 0] of Object.entries({ after, upTo })) {
+    if (!Number.isInteger(seq) || seq < 0) throw invalidOption(name, "an event's seq", seq);
+  }
+  return { after, upTo };
 }

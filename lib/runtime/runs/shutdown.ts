@@ -1,6 +1,6 @@
+import { Halt } from '../../engine/halt';
 import { interrupted } from '../../errors/run-errors';
-import { Call } from '../calls/call';
-import { Halt } from '../halt';
+import type { HeldRun } from '../calls/held-run';
 import type { Host } from '../host';
 
 /**
@@ -10,18 +10,19 @@ import type { Host } from '../host';
 export async function shutDown(host: Host, graceMs: number): Promise<void> {
   host.shutdowns++;
   const finished = new Halt();
-  const each = (action: (call: Call) => void) => [...host.calls.values()].forEach(action);
+  const each = (action: (held: HeldRun) => void) => [...host.held.values()].forEach(action);
   const escalate = async () => {
-    if (graceMs > 0) await finished.sleep(graceMs / 2);
-    each((call) => call.drain());
-    if (graceMs > 0) await finished.sleep(graceMs / 2);
-    each((call) => call.halt.stop(call.drain()));
+    if (graceMs > 0) await host.time.sleep(graceMs / 2, finished);
+    each((held) => held.startDraining());
+    if (graceMs > 0) await host.time.sleep(graceMs / 2, finished);
+    each((held) => held.halt.stop(held.startDraining()));
+    host.patience.stop(interrupted('a shutdown'));
   };
   escalate().catch(() => {});
-  while (host.calls.size + host.underWay.size > 0) {
-    const ends = Array.from(host.calls.values(), (call) => call.ended());
+  while (host.held.size + host.underWay.size > 0) {
+    const ends = Array.from(host.held.values(), (held) => held.ended());
     await Promise.allSettled([...ends, ...host.underWay]);
   }
   finished.stop(interrupted('a shutdown'));
-  host.shutdowns--;
+  if (--host.shutdowns === 0 && host.patience.reason) host.patience = new Halt();
 }

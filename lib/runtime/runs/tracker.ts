@@ -1,9 +1,9 @@
 import type { LogReader } from '../../checkpoints/log-reader';
 import type { Saved } from '../../checkpoints/record';
+import type { Halt } from '../../engine/halt';
 import type { Run } from '../../engine/run';
 import { recap, toEvent } from '../events/committed-events';
 import type { Listener, WorkflowEvent } from '../events/events';
-import type { Halt } from '../halt';
 import type { Host } from '../host';
 
 const FIRST_PAUSE_MS = 10;
@@ -26,26 +26,26 @@ export class Tracker {
 
   /** Passes on what is stored and then, if the run works in this process, the rest of that call. */
   async update(): Promise<Run> {
-    const call = this.host.calls.get(this.runId);
-    if (!call) return this.catchUp();
+    const holder = this.host.held.get(this.runId);
+    if (!holder) return this.catchUp();
     let held: WorkflowEvent[] | undefined = [];
     const watcher: Listener = (event) => (held ? held.push(event) : this.forward(event));
-    (call.watchers ??= new Set()).add(watcher);
+    (holder.watchers ??= new Set()).add(watcher);
     try {
-      await this.halt.race(call.begun());
+      await this.halt.race(holder.begun());
       // The log is read only up to where the call's own events begin, to keep live ones in order.
       const first = held.find((event) => 'seq' in event)?.seq;
       const stored = await this.catchUp(
-        call.journal?.run,
-        first ? first - 1 : call.journal?.savedSeq,
+        holder.journal?.run,
+        first ? first - 1 : holder.journal?.savedSeq,
       );
       if (this.reader && this.isDone(stored)) return stored;
       for (const event of held) this.forward(event);
       held = undefined;
-      await this.halt.race(call.ended());
-      return await this.catchUp(call.journal?.run);
+      await this.halt.race(holder.ended());
+      return await this.catchUp(holder.journal?.run);
     } finally {
-      call.watchers.delete(watcher);
+      holder.watchers.delete(watcher);
     }
   }
 
@@ -56,19 +56,24 @@ export class Tracker {
     if (reader && reader.run.seq < lastSeq) {
       for await (const saved of reader.advance()) {
         this.halt.check();
-        if (saved.facts[0]) this.fillGap(reader.run, saved.at, saved.facts[0].seq - 1);
-        this.forwardSaved(saved);
+        const [first] = saved.facts;
+        if (first) this.fillGap(reader.run, saved.at, Math.min(first.seq - 1, lastSeq));
+        this.forwardSaved(saved, lastSeq);
         if (this.isDone(reader.run) || reader.run.seq >= lastSeq) break;
       }
     }
     const run = reader?.run ?? live ?? (await store.peek(this.runId)).run;
-    this.fillGap(run, reader?.at ?? Date.now(), Math.min(run.seq, lastSeq));
+    this.fillGap(run, reader?.at ?? this.host.time.now(), Math.min(run.seq, lastSeq));
     return run;
+  }
+
+  skipTo(seq: number): void {
+    this.seq = Math.max(this.seq, seq);
   }
 
   /** Polls often while a run moves, and seldom while it does not. */
   async pause(): Promise<void> {
-    await this.halt.sleep(this.pauseMs);
+    await this.host.time.sleep(this.pauseMs, this.halt);
     this.pauseMs = Math.min(this.pauseMs * 2, LONGEST_PAUSE_MS);
   }
 
@@ -80,9 +85,10 @@ export class Tracker {
     this.seq = lastSeq;
   }
 
-  private forwardSaved(saved: Saved): void {
+  private forwardSaved(saved: Saved, lastSeq = Infinity): void {
     for (const fact of saved.facts) {
-      if (fact.seq > this.seq) this.forward(toEvent(fact, saved, this.runId, this.host.codec));
+      if (fact.seq > this.seq && fact.seq <= lastSeq)
+        this.forward(toEvent(fact, saved, this.runId, this.host.codec));
     }
   }
 

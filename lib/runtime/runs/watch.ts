@@ -1,21 +1,23 @@
 import { isOver, isResting } from '../../engine/run';
-import { Caller } from '../calls/caller';
+import type { Caller } from '../calls/caller';
+import type { EventRange } from '../driver';
 import type { Host } from '../host';
 import { Tracker } from './tracker';
 
 export async function watchRun(
   host: Host,
   runId: string,
-  after: number,
+  { after, upTo }: EventRange,
   caller: Caller,
 ): Promise<void> {
   const tracker = new Tracker(host, runId, after, caller.halt, caller.listener);
+  if (upTo !== undefined) return void (await tracker.catchUp(undefined, upTo));
   for (;;) {
     const run = await tracker.update();
     // Left open, the watch of a run that works elsewhere would keep this process alive.
     if (host.shutdowns > 0 || (!host.store.durable && isOver(run))) return;
     // An answer that is stored and not yet applied will move a waiting run again.
-    const { posted } = await host.store.mailCount(runId);
+    const { posted } = await host.store.inboxCount(runId);
     if (isResting(run.status) ? posted <= run.inboxRead : run.status !== 'IN_PROGRESS') return;
     await tracker.pause();
   }

@@ -1,65 +1,77 @@
-import type { Delivery } from '../../engine/flow';
-import { earlierOf, lanesOf, passWritesOn, type Failure, type Lane } from '../../engine/lanes';
-import { runDelivery } from '../deliveries/run-delivery';
+import { mergeMap, Observable } from 'rxjs';
+import { widthOf, type Lane, type Lanes } from '../../engine/lanes';
+import { WAVE } from '../../time/event-loop';
+import type { Time } from '../../time/time';
+import { runAttempt } from '../deliveries/run-attempt';
 import { Task } from '../deliveries/task';
-import { turnIfDue, WAVE } from '../event-loop';
-import type { Scope } from './scope';
+import type { RunScope } from '../run-port';
 
-interface Progress {
-  readonly deliveries: readonly Delivery[];
-  unfinished: number;
-  failure: Failure | undefined;
+/** Timers fire at once when given more than this, which only a wrong clock could ask for. */
+const LONGEST_WAIT_MS = 2 ** 31 - 1;
+
+/** Runs the deliveries that `lanes` hands out. A halt unsubscribes, so that no more of them start. */
+export function deliver(scope: RunScope, lanes: Lanes): Promise<void> {
+  const { all } = lanes;
+  if (all.length === 1 && widthOf(all[0]!) === 1) return work(scope, lanes, all[0]!);
+  return new Promise((complete, error) => {
+    const working = slotsOf(all, scope.port.time).pipe(
+      mergeMap((lane) => work(scope, lanes, lane)),
+    );
+    const subscription = working.subscribe({ complete, error });
+    subscription.add(scope.halt.onStop((reason) => (subscription.unsubscribe(), error(reason))));
+  });
 }
 
-/** Runs what has not finished of the open superstep. After a failure, work under way still ends. */
-export function deliverAll(scope: Scope): Promise<Failure | undefined> {
-  const { deliveries } = scope.flow.superstep!;
-  const progress: Progress = { deliveries, unfinished: 0, failure: undefined };
-  for (const { effects } of deliveries) if (!effects) progress.unfinished++;
-  const lanes = lanesOf(scope);
-  const isSerial = lanes.length === 1 && (lanes[0]!.concurrency === 1 || deliveries.length === 1);
-  return isSerial ? work(scope, lanes[0]!, progress) : runLanes(scope, lanes, progress);
-}
-
-async function runLanes(scope: Scope, lanes: readonly Lane[], progress: Progress) {
-  let working = 0;
-  let whenIdle = () => {};
-  const leave = () => void (--working === 0 && whenIdle());
-  let started = 0;
-  for (const lane of lanes) {
-    for (let slots = lane.concurrency; slots > 0 && lane.next < lane.end; slots--) {
-      const turn = started > 0 && turnIfDue();
-      // Quick handlers end between waves, so a wide superstep never holds all their frames at once.
-      if (++started % WAVE === 0 || turn) await Promise.resolve(turn);
-      if (progress.failure) break;
-      working++;
-      void work(scope, lane, progress).then(leave);
-    }
-  }
-  if (working > 0) await new Promise<void>((resolve) => (whenIdle = resolve));
-  return progress.failure;
-}
-
-async function work(scope: Scope, lane: Lane, progress: Progress) {
-  while (lane.next < lane.end && !progress.failure) {
-    const index = lane.next++;
-    const delivery = progress.deliveries[index]!;
-    try {
-      if (!delivery.effects) {
-        if (scope.session.draining) throw scope.session.draining;
-        const effects = await runDelivery(new Task(scope, delivery, index, lane));
-        scope.record({ op: 'finish', delivery: index, effects });
-        // The last one is saved with the commit, in one write.
-        const saving = --progress.unfinished > 0 && scope.session.save();
-        if (saving) await saving;
+/**
+ * Each lane, once for every delivery that it may run at a time. They come in waves, between which
+ * quick handlers end, so that a wide superstep never holds all their frames at once.
+ */
+function slotsOf(lanes: readonly Lane[], time: Time): Observable<Lane> {
+  return new Observable((subscriber) => {
+    const open = async () => {
+      let opened = 0;
+      for (const lane of lanes) {
+        for (let slots = widthOf(lane); slots > 0 && lane.next < lane.end; slots--) {
+          const turn = opened > 0 && time.turnIfDue();
+          if (++opened % WAVE === 0 || turn) await Promise.resolve(turn);
+          if (subscriber.closed) return;
+          subscriber.next(lane);
+        }
       }
+      subscriber.complete();
+    };
+    void open();
+  });
+}
+
+/** One slot of a lane: takes deliveries one after another, and tries each as often as its node allows. */
+async function work(scope: RunScope, lanes: Lanes, lane: Lane): Promise<void> {
+  const { port, halt } = scope;
+  const { time, drain } = port;
+  for (let index; (index = lanes.take(lane)) !== undefined;) {
+    try {
+      const task = new Task(scope, lanes.deliveries[index]!, index, lane);
+      let effects;
+      while (!effects) {
+        const nextAt = task.delivery.tries?.nextAt;
+        if (nextAt !== undefined) {
+          await time.sleep(
+            Math.min(Math.max(0, nextAt - time.now()), LONGEST_WAIT_MS),
+            halt,
+            drain,
+          );
+        }
+        drain.check();
+        effects = await runAttempt(task);
+      }
+      lanes.finish(lane, index, effects);
+      // The last delivery is saved with the commit, in one write.
+      const saving = lanes.unfinished > 0 && port.save();
+      if (saving) await saving;
     } catch (error) {
-      progress.failure = earlierOf(progress.failure, index, error);
+      lanes.fail(index, error);
     }
-    if (lane.next === lane.end || !delivery.effects) break;
-    passWritesOn(lane, delivery.effects);
-    const turn = turnIfDue();
+    const turn = lane.next < lane.end && time.turnIfDue();
     if (turn) await turn;
   }
-  return progress.failure;
 }

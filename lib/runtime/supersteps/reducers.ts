@@ -1,17 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import { entryOf, type Value } from '../../engine/flow';
+import { awaitingReducers } from '../../engine/lifecycle';
 import type { Write } from '../../engine/state';
 import { quote, reasonOf } from '../../errors/phrases';
 import { hasCode } from '../../errors/superstep-error';
 import type { StateRules } from '../../executors/state-rules';
 import type { Codec } from '../../messages/codec';
 import { readValue } from '../views';
-import type { Scope } from './scope';
+import type { RunScope } from '../run-port';
 
 /** Folds the updates of a state graph's parallel nodes, in order of node name. */
-export function mergeUpdates(scope: Scope, rules: StateRules): [string, Write][] | undefined {
-  const { flow, session } = scope;
-  const updating = flow.superstep!.deliveries.filter(({ effects }) => effects!.updates);
+export function mergeUpdates(scope: RunScope, rules: StateRules): [string, Write][] | undefined {
+  const { flow, port } = scope;
+  const updating = awaitingReducers(flow);
   if (updating.length === 0) return undefined;
   const byKey = new Map<string, [node: string, update: Value][]>();
   for (const { dispatch, effects } of updating.sort((a, b) =>
@@ -24,12 +25,12 @@ export function mergeUpdates(scope: Scope, rules: StateRules): [string, Write][]
   return Array.from(byKey, ([key, updates]) => {
     let executorId;
     try {
-      let value = readValue(session.codec, [flow.state], key);
+      let value = readValue(port.codec, [flow.state], key);
       for (const [node, update] of updates) {
         executorId = node;
-        value = rules.reduce(key, value, session.codec.decode(update));
+        value = rules.reduce(key, value, port.codec.decode(update));
       }
-      return [key, writeOf(session.codec, flow.state, key, value)];
+      return [key, writeOf(port.codec, flow.state, key, value)];
     } catch (cause) {
       const code = hasCode(cause, 'NOT_SERIALIZABLE') ? cause.code : 'EXECUTOR_FAILED';
       const message = `The update of ${quote(executorId ?? key)} failed: ${reasonOf(cause)}`;

@@ -1,18 +1,17 @@
 import type { Route } from '../../engine/dispatch';
-import type { Fault } from '../../engine/run';
-import { report } from '../../engine/settle';
+import type { Fault } from '../../engine/faults';
+import { report } from '../../engine/checks';
 import { kindOf, quoteAll } from '../../errors/phrases';
 import type { MessageHandler } from '../../executors/handler-table';
 import { inTrialOrder, type EdgeGroup } from '../../graph/edges';
-import { outletTo, type Outlet, type PlanNode } from '../../graph/plan';
+import { outletTo, type Outlet, type Plan, type PlanNode } from '../../graph/plan';
 import { andThen, findIndex, isAsync, type MaybeAsync } from '../../messages/maybe-async';
-import { turnIfDue } from '../event-loop';
 import { routingFailed, undeliverable, type Sent } from './routing-faults';
-import type { Scope } from './scope';
+import type { RunScope } from '../run-port';
 
 /** Decides where each message in flight goes. This is where users' conditions and selectors run. */
-export async function route(scope: Scope): Promise<Route[]> {
-  const { flow, plan, session } = scope;
+export async function route(scope: RunScope): Promise<Route[]> {
+  const { flow, rules: plan, port } = scope;
   const routes: Route[] = [];
   const faults: Fault[] = [];
   for (let index = 0; index < flow.messages.length; index++) {
@@ -20,14 +19,14 @@ export async function route(scope: Scope): Promise<Route[]> {
     if (message.kind !== 'sent') continue;
     const source = plan.nodes.get(message.from)!;
     if (source.outlets.length === 0) continue;
-    const turn = index > 0 && turnIfDue();
+    const turn = index > 0 && port.time.turnIfDue();
     if (turn) await scope.halt.race(turn);
-    const value = session.codec.decode(message.value);
+    const value = port.codec.decode(message.value);
     const routed = routes.length;
     let declined = false;
     let refusers: readonly string[] | undefined;
     try {
-      for (const { group, targets } of outletsFor(scope, source, message)) {
+      for (const { group, targets } of outletsFor(plan, source, message)) {
         // Types go first, so that a condition sees only messages that one of its targets takes.
         const before = routes.length;
         for (let at = 0; at < targets.length; at++) {
@@ -60,7 +59,11 @@ function isChoosy(group: EdgeGroup): boolean {
     : group.kind === 'switch' || group.kind === 'select';
 }
 
-function outletsFor({ plan }: Scope, source: PlanNode, { to }: Sent): readonly Outlet[] {
+export function outletsFor(
+  plan: Plan,
+  source: PlanNode,
+  { to }: Pick<Sent, 'to'>,
+): readonly Outlet[] {
   if (to === undefined) return source.outlets;
   const outlet = outletTo(source, to);
   return outlet ? [{ group: outlet.group, targets: [plan.nodes.get(to)!] }] : [];
@@ -68,7 +71,7 @@ function outletsFor({ plan }: Scope, source: PlanNode, { to }: Sent): readonly O
 
 /** The route to `target`, if its types take the value. */
 function offer(
-  scope: Scope,
+  scope: RunScope,
   group: EdgeGroup,
   { id: to, handlers }: PlanNode,
   message: number,
@@ -93,13 +96,13 @@ function routeTo(
 }
 
 function offerToMap(
-  { session }: Scope,
+  { port }: RunScope,
   { worker: to, to: target, onError }: EdgeGroup & { kind: 'map' },
   message: number,
   value: unknown,
 ): Route | undefined {
   if (!Array.isArray(value)) return undefined;
-  const elements = Array.from(value, (element) => session.codec.encode(element, 'element'));
+  const elements = Array.from(value, (element) => port.codec.encode(element, 'element'));
   return { via: 'map', message, to, elements, target, collect: onError === 'collect' };
 }
 
@@ -107,12 +110,12 @@ const NOBODY: ReadonlySet<string> = new Set();
 
 /** The targets that the group's own logic picks, or nothing for all of them. */
 function choose(
-  { session }: Scope,
+  { port }: RunScope,
   group: EdgeGroup,
   message: Sent,
 ): MaybeAsync<ReadonlySet<string> | undefined> {
   // Each of the user's functions gets a copy, so that none can change what another sees.
-  const copy = () => session.codec.decode(message.value);
+  const copy = () => port.codec.decode(message.value);
   switch (group.kind) {
     case 'edge':
       return group.condition && andThen(group.condition(copy()), (ok) => (ok ? undefined : NOBODY));

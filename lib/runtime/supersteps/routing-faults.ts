@@ -1,20 +1,20 @@
 import type { Message } from '../../engine/flow';
-import type { Fault } from '../../engine/run';
+import type { Fault } from '../../engine/faults';
 import { kindOf, listSome, quote, quoteAll, reasonOf } from '../../errors/phrases';
 import { SuperstepError } from '../../errors/superstep-error';
 import { outletTo, type PlanNode } from '../../graph/plan';
 import { describeType } from '../../messages/message-type';
-import type { Scope } from './scope';
+import type { RunScope } from '../run-port';
 
 export type Sent = Message & { kind: 'sent' };
 
-export function routingFailed(scope: Scope, source: PlanNode, cause: unknown): SuperstepError {
+export function routingFailed(scope: RunScope, source: PlanNode, cause: unknown): SuperstepError {
   const message = `Routing a message from ${quote(source.id)} failed: ${reasonOf(cause)}`;
   return scope.failure({ code: 'ROUTING_FAILED', message, executorId: source.id }, cause);
 }
 
 export function undeliverable(
-  { plan }: Scope,
+  { rules: plan }: RunScope,
   source: PlanNode,
   { to }: Sent,
   value: unknown,

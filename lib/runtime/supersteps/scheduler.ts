@@ -1,52 +1,62 @@
 import { defer, repeat, takeWhile } from 'rxjs';
-import { dispatch } from '../../engine/dispatch';
-import { checkEffects, checkIterations } from '../../engine/settle';
+import { commitSuperstep, nextAction, openSuperstep, type Action } from '../../engine/sequence';
 import { isAsync, type MaybeAsync } from '../../messages/maybe-async';
-import { turnIfDue } from '../event-loop';
-import { deliverAll } from './deliver';
+import type { RunScope } from '../run-port';
+import { deliver } from './deliver';
 import { mergeUpdates } from './reducers';
 import { route } from './route';
-import type { Scope } from './scope';
 
-/** Saves a committed superstep, and says whether another follows. */
-export type Boundary = () => MaybeAsync<boolean>;
+/** Saves a committed superstep, and gives the engine's next action. */
+export type Boundary = () => MaybeAsync<Action>;
 
-/** Runs supersteps until the flow rests. A halt ends it at once, whatever handlers still do. */
-export function runToRest(scope: Scope, boundary: Boundary): Promise<void> {
+/** Performs the engine's actions until the flow rests. A halt ends it at once, whatever handlers still do. */
+export function runToRest(scope: RunScope, first: Action, boundary: Boundary): Promise<void> {
+  let action = first;
+  const goesOn = (next: Action) => (action = next).kind !== 'rest';
   return new Promise((complete, error) => {
-    const supersteps = defer(() => superstep(scope, boundary)).pipe(repeat(), takeWhile(Boolean));
+    if (!goesOn(first)) return complete();
+    const supersteps = defer(() => superstep(scope, action, boundary)).pipe(
+      repeat(),
+      takeWhile(goesOn),
+    );
     supersteps.subscribe({ complete, error }).add(scope.halt.onStop(error));
   });
 }
 
-async function superstep(scope: Scope, boundary: Boundary): Promise<boolean> {
-  const { flow, session } = scope;
-  const turn = turnIfDue();
+async function superstep(scope: RunScope, first: Action, boundary: Boundary): Promise<Action> {
+  const { port, rules } = scope;
+  const turn = port.time.turnIfDue();
   if (turn) await turn;
   scope.halt.check();
-  if (session.draining) throw session.draining;
-  if (!flow.superstep) checkIterations(scope);
-  if (session.observed) announce(scope);
-  // A superstep that was cut short keeps its routing, and with it the deliveries that finished.
-  if (!flow.superstep) scope.record(dispatch(scope.topology, flow, await route(scope)));
-  const failure = await deliverAll(scope);
-  if (failure) throw failure.error;
-  checkEffects(scope);
-  const { stateRules } = scope.plan;
-  scope.record({ op: 'commit', merged: stateRules && mergeUpdates(scope, stateRules) });
-  scope.hasCommitted = true;
-  const more = boundary();
-  return isAsync(more) ? await more : more;
+  port.drain.check();
+  if (port.observed && first.kind !== 'fail') announce(scope);
+  for (let action = first; ; action = nextAction(scope, action)) {
+    switch (action.kind) {
+      case 'route':
+        openSuperstep(scope, await route(scope));
+        break;
+      case 'deliver':
+        await deliver(scope, action.lanes);
+        break;
+      case 'commit': {
+        commitSuperstep(scope, rules.stateRules && mergeUpdates(scope, rules.stateRules));
+        const next = boundary();
+        return isAsync(next) ? await next : next;
+      }
+      case 'fail':
+        throw action.error;
+      case 'rest':
+        return action;
+    }
+  }
 }
 
-function announce({ session, flow, path }: Scope): void {
-  const { runId } = session;
-  const iteration = flow.iteration + 1;
-  session.emit({
+function announce({ port, flow, path }: RunScope): void {
+  port.emit({
     type: 'superstep_started',
-    runId,
-    timestamp: Date.now(),
-    iteration,
+    runId: port.runId,
+    timestamp: port.time.now(),
+    iteration: flow.iteration + 1,
     ...(path && { path }),
   });
 }

@@ -1,13 +1,13 @@
 import { checkCount, invalidOption } from '../../errors/options';
 import type { CheckpointStorage, Workflow } from '../../index';
 import { isPlainObject } from '../../messages/object-kind';
-import { HandlerContext } from '../../runtime/deliveries/handler-context';
+import { NodeContext } from '../../runtime/deliveries/node-context';
 import { assemble, type Action } from '../assemble';
 import { StateGraph } from '../state-graph';
 import type { Fields } from '../state-spec';
 import { STORED_KEYS } from './default-state';
 import { execution } from './execution';
-import { withSecretsMasked } from './masking';
+import { secretMask, withSecretsMasked } from './masking';
 import { checkAccount } from './platform-context';
 import { checkUnchanged, isOfExecute, reveal, withoutSecrets } from './secrets';
 import type { Services } from './services';
@@ -31,9 +31,9 @@ export function compileWorkflow(
       const { runId, runtime } = ctx;
       checkAccount(stored, runtime);
       const state = reveal(stored, runtime, services.readReporter(runId, runtime, ctx.executorId));
-      const call = isOfExecute(runtime)
-        ? runtime
-        : HandlerContext.attemptOf(ctx).task.scope.session;
+      const node = new NodeContext(ctx);
+      node.maskErrors((text) => secretMask(runtime)(text));
+      const call = isOfExecute(runtime) ? runtime : node.call;
       try {
         const current = { call, runId, runtime, state, storage, ctx };
         // With `this`, so that a method can be passed as it is.

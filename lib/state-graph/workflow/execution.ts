@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { createHash } from 'node:crypto';
 import type { CheckpointStorage, Runtime, WorkflowContext } from '../../index';
 import { toReadableJson } from '../../messages/readable-json';
-import { HandlerContext } from '../../runtime/deliveries/handler-context';
+import { NodeContext } from '../../runtime/deliveries/node-context';
 import type { Fields } from '../state-spec';
 
 /** Where the code that runs now stands. One instance serves many runs, so `this` cannot say. */
@@ -25,9 +25,9 @@ export const execution = new AsyncLocalStorage<Execution>();
  * made side by side find their own results again, in whatever order they come.
  */
 export function freeStepName(ctx: WorkflowContext, kind: string, given: unknown): string {
-  const { stepNames } = HandlerContext.attemptOf(ctx);
+  const node = new NodeContext(ctx);
   const digest = createHash('sha256').update(toReadableJson(given)).digest('hex').slice(0, 12);
   let count = 1;
-  while (stepNames?.has(`${kind} ${digest} ${count}`)) count++;
+  while (node.hasCalledStep(`${kind} ${digest} ${count}`)) count++;
   return `${kind} ${digest} ${count}`;
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { cutOff, wholeReply } from '../../agents/model-call';
-import { TurnContext } from '../../agents/turn-context';
 import { kindOf } from '../../errors/phrases';
 import { ChatMessage, SuperstepError, type ChatAgent, type ChatMessageFields } from '../../index';
+import { NodeContext } from '../../runtime/deliveries/node-context';
 import { execution, freeStepName } from './execution';
 
 export type LlmInput = string | readonly ChatMessageFields[];
@@ -38,7 +38,7 @@ export class AgentLlm implements Llm {
     }
     const about = [agent.modelInfo, messages.map(({ role, content }) => [role, content])];
     const speaker = { agent, tools: {}, output: undefined };
-    const { message } = await wholeReply(speaker, new TurnContext(ctx), {
+    const { message } = await wholeReply(speaker, new NodeContext(ctx), {
       nextStep: () => freeStepName(ctx, 'llm', about),
       messages: () => messages,
     });

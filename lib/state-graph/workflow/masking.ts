@@ -34,10 +34,14 @@ export function secretTexts(runtime: Runtime): string[] {
   return [...texts];
 }
 
+export function secretMask(runtime: Runtime): (text: string) => string {
+  const spellings = spellingsOf(secretTexts(runtime));
+  return (text) => maskSecrets(text, spellings);
+}
+
 /** An error's message is stored with the run, and libraries quote what they were given. */
 export function withSecretsMasked(error: unknown, runtime: Runtime): unknown {
-  const spellings = spellingsOf(secretTexts(runtime));
-  const mask = (text: string) => maskSecrets(text, spellings);
+  const mask = secretMask(runtime);
   const message = mask(reasonOf(error));
   if (message === reasonOf(error)) return error;
   if (typeof error !== 'object') return message;

@@ -3,7 +3,7 @@ import { quote } from '../../errors/phrases';
 import type { Runtime } from '../../index';
 import { DEEPEST_NESTING } from '../../messages/encoded';
 import { isPlainObject } from '../../messages/object-kind';
-import { misuse } from '../../runtime/deliveries/attempt';
+import { misuse } from '../../runtime/deliveries/misuse';
 import type { Fields } from '../state-spec';
 import { ACCOUNT_KEY, secretsIn, type Secrets } from './platform-context';
 

@@ -12,7 +12,7 @@ import type { AuditEntry } from '../../integrations/audit';
 import type { Redactor } from '../../integrations/redaction';
 import type { TenantDb } from '../../integrations/tenant-db';
 import { isPlainObject } from '../../messages/object-kind';
-import { newRunId } from '../../runtime/calls/run-id';
+import { systemTime } from '../../time/clocks';
 import type { StateGraph } from '../state-graph';
 import type { Fields, StateSpec } from '../state-spec';
 import { compileWorkflow } from './compile';
@@ -162,7 +162,7 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
     const workflow = this.#compile(storage);
     const prepared = await this.prepareRun(input);
     const runtime: Runtime = { ...options.runtime, ...prepared.runtime };
-    const { runId = newRunId(), metadata, ...call } = options;
+    const { runId = systemTime.newRunId(), metadata, ...call } = options;
     let result: RunResult<Fields>;
     try {
       result = await workflow

@@ -1,6 +1,6 @@
 import { kindOf } from '../../errors/phrases';
 import { isPlainObject } from '../../messages/object-kind';
-import { misuse } from '../../runtime/deliveries/attempt';
+import { misuse } from '../../runtime/deliveries/misuse';
 import { checkInput, type WorkflowInput } from './default-state';
 import { execution, freeStepName } from './execution';
 import type { Secrets } from './platform-context';

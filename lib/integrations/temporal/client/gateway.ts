@@ -1,19 +1,23 @@
 import type { Client } from '@temporalio/client';
 import type { Change } from '../../../engine/change';
 import { isStorableId } from '../../../errors/options';
-import { runExists, unknownRun } from '../../../errors/run-errors';
+import { outcomeUnknown, runExists, unknownRun } from '../../../errors/run-errors';
+import { hasCode } from '../../../errors/superstep-error';
 import type { RunSummary } from '../../../index';
 import { unreachable } from '../connection';
 import { clientSdk } from '../peers';
+import { migrateCarried } from '../sandbox/migrations';
 import { checkSize } from '../sandbox/payloads';
 import {
+  SEQUEL_TYPE,
   WORKFLOW_TYPE,
   type Carried,
+  type Launch,
   type Memo,
   type Messages,
   type Outcome,
   type Resumed,
-  type Resumption,
+  type ResumeUpdate,
   type WorkflowFunction,
 } from '../sandbox/protocol';
 
@@ -42,30 +46,21 @@ export class Gateway {
     this.prefix = `${encodeURIComponent(name)}/`;
   }
 
-  /** `isSequel` is for new input to a run whose last execution has completed. */
-  async start(carried: Carried, opening: Change[], isSequel = false): Promise<void> {
-    const { runId, run } = carried;
-    const memo: Memo = {
-      superstep: {
-        status: 'IN_PROGRESS',
-        hasPendingRequests: false,
-        createdAt: run.createdAt,
-        updatedAt: Date.now(),
-      },
-    };
-    const args = checkSize<Parameters<WorkflowFunction>>('The run with its input', [
-      carried,
-      opening,
-    ]);
-    await this.call(runId, () =>
-      this.client.workflow.start<WorkflowFunction>(WORKFLOW_TYPE, {
-        workflowId: this.prefix + runId,
-        taskQueue: this.taskQueue,
-        workflowIdReusePolicy: isSequel ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE',
-        args,
-        memo: { ...memo },
-      }),
-    );
+  /** Starts a new run. False if the run exists. */
+  start(carried: Carried, opening: Change[]): Promise<boolean> {
+    return this.startOnce(carried.runId, WORKFLOW_TYPE, this.launchOf(carried, opening));
+  }
+
+  /** Stores the one execution that is to follow the completed `execution`. False if another call was first. */
+  claimSequel(execution: string, carried: Carried, opening: Change[]): Promise<boolean> {
+    const args = [this.launchOf(carried, opening)];
+    return this.startOnce(carried.runId, SEQUEL_TYPE, { workflowId: sequelIdOf(execution), args });
+  }
+
+  /** Waits until a worker has started the execution that was claimed to follow `execution`. */
+  async sequelStarted(execution: string, patienceMs = WORKER_DEADLINE_MS): Promise<void> {
+    const wait = () => this.client.workflow.getHandle(sequelIdOf(execution)).result();
+    await this.call(undefined, () => this.client.withDeadline(Date.now() + patienceMs, wait));
   }
 
   async standing(runId: string): Promise<Standing> {
@@ -84,7 +79,8 @@ export class Gateway {
     runId: string,
     { execution, signal }: { execution?: string; signal?: AbortSignal },
   ): Promise<Carried> {
-    const wait = () => this.handleOf(runId, execution).result() as Promise<Carried>;
+    const wait = () =>
+      (this.handleOf(runId, execution).result() as Promise<Carried>).then(migrateCarried);
     return this.call(runId, () => (signal ? this.client.withAbortSignal(signal, wait) : wait()));
   }
 
@@ -98,29 +94,39 @@ export class Gateway {
     return this.call(runId, () => this.client.withDeadline(Date.now() + WORKER_DEADLINE_MS, ask));
   }
 
-  resume(runId: string, resumption: Resumption): ReturnType<Messages['update']['resume']> {
-    const args: [Resumption] = [checkSize('The input with the answers', resumption)];
-    const update = () =>
-      this.handleOf(runId).executeUpdate<Outcome<Resumed>, [Resumption]>('resume', { args });
+  async resume(runId: string, update: ResumeUpdate): ReturnType<Messages['update']['resume']> {
+    const args: [ResumeUpdate] = [checkSize('The input with the answers', update)];
+    // Temporal would keep the update for a worker that comes later. A query that nobody answers leaves nothing.
+    await this.query({ runId }, 'format');
+    const send = () =>
+      this.handleOf(runId).executeUpdate<Outcome<Resumed>, [ResumeUpdate]>('resume', { args });
     return this.call(runId, () =>
-      this.client.withDeadline(Date.now() + WORKER_DEADLINE_MS, update),
-    );
+      this.client.withDeadline(Date.now() + WORKER_DEADLINE_MS, send),
+    ).catch(asUnknown);
   }
 
   interrupt(runId: string, ...values: Parameters<Messages['signal']['interrupt']>): Promise<void> {
     return this.call(runId, () => this.handleOf(runId).signal('interrupt', ...values));
   }
 
-  async cancel(runId: string): Promise<void> {
-    await this.call(runId, () => this.handleOf(runId).cancel());
+  async cancel(runId: string, by: string | undefined): Promise<void> {
+    const handle = this.handleOf(runId);
+    if (by !== undefined) await this.call(runId, () => handle.signal('canceller', by));
+    await this.call(runId, () => handle.cancel());
   }
 
+  /** Deletes one execution, and the claim of its sequel, which holds the run too. */
   async delete(runId: string, execution: string): Promise<void> {
-    const { namespace } = this.client.options;
-    const workflowExecution = { workflowId: this.prefix + runId, runId: execution };
-    await this.call(runId, () =>
-      this.client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution }),
-    );
+    const {
+      workflowService,
+      options: { namespace },
+    } = this.client;
+    const own = { workflowId: this.prefix + runId, runId: execution };
+    for (const workflowExecution of [{ workflowId: sequelIdOf(execution) }, own]) {
+      const remove = () =>
+        workflowService.deleteWorkflowExecution({ namespace, workflowExecution });
+      await this.call(runId, remove).catch(unlessGone);
+    }
   }
 
   /** Temporal lists newest first and cannot order by id, so this reads them all. */
@@ -135,6 +141,37 @@ export class Gateway {
       }
     });
     return [...runs.values()];
+  }
+
+  private launchOf(carried: Carried, opening: Change[]): Launch {
+    const {
+      runId,
+      run: { createdAt },
+    } = carried;
+    const superstep = {
+      status: 'IN_PROGRESS',
+      hasPendingRequests: false,
+      createdAt,
+      updatedAt: Date.now(),
+    } as const;
+    const args = checkSize<Parameters<WorkflowFunction>>('The run with its input', [
+      carried,
+      opening,
+    ]);
+    return { workflowId: this.prefix + runId, memo: { superstep } satisfies Memo, args };
+  }
+
+  private async startOnce(
+    runId: string,
+    type: string,
+    options: { workflowId: string; args: unknown[] },
+  ): Promise<boolean> {
+    const { client, taskQueue } = this;
+    const once = { ...options, taskQueue, workflowIdReusePolicy: 'REJECT_DUPLICATE' } as const;
+    return this.call(runId, () => client.workflow.start(type, once)).then(
+      () => true,
+      (error: unknown) => (hasCode(error, 'RUN_EXISTS') ? false : asUnknown(error)),
+    );
   }
 
   private handleOf(runId: string, execution?: string) {
@@ -155,6 +192,20 @@ export class Gateway {
       return unreachable(error);
     }
   }
+}
+
+/** A run or an execution is gone once it is deleted, or the namespace's retention has passed. */
+export function unlessGone(error: unknown): undefined {
+  if (!hasCode(error, 'UNKNOWN_RUN')) throw error;
+}
+
+function asUnknown(error: unknown): never {
+  throw hasCode(error, 'STORAGE_FAILED') ? outcomeUnknown(error) : error;
+}
+
+/** No run has such an id, since a workflow's name is encoded in one. */
+function sequelIdOf(execution: string): string {
+  return `superstep:sequel:${execution}`;
 }
 
 function phaseOf(status: string): Standing['phase'] {

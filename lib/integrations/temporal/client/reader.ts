@@ -1,11 +1,13 @@
 import { setMaxListeners } from 'node:events';
+import type { Halt } from '../../../engine/halt';
 import type { Run } from '../../../engine/run';
 import { fromSnapshot } from '../../../engine/snapshot';
 import { cancelled } from '../../../errors/run-errors';
 import { hasCode } from '../../../errors/superstep-error';
 import { recap, toEvent } from '../../../runtime/events/committed-events';
 import type { Listener } from '../../../runtime/events/events';
-import type { Halt } from '../../../runtime/halt';
+import type { EventRange } from '../../../runtime/driver';
+import { systemTime } from '../../../time/clocks';
 import type { Graph } from '../graph';
 import type { TimedFact, View } from '../sandbox/protocol';
 import type { Gateway } from './gateway';
@@ -69,7 +71,12 @@ export class Reader {
   }
 
   /** Passes on the events past `after`, until the run no longer works. */
-  async watch(runId: string, after: number, halt: Halt, listener: Listener): Promise<void> {
+  async watch(
+    runId: string,
+    { after, upTo }: EventRange,
+    halt: Halt,
+    listener: Listener,
+  ): Promise<void> {
     const { gateway, graph } = this;
     for (let pause = FIRST_PAUSE_MS; ;) {
       const page = await patiently(halt, () => gateway.query({ runId }, 'events', after));
@@ -77,13 +84,15 @@ export class Reader {
       const facts = older
         ? await patiently(halt, () => this.olderFacts(runId, older, after))
         : page.facts;
-      for (const { fact, at } of facts)
-        listener(toEvent(fact, { index: fact.seq, at }, runId, graph.codec));
+      for (const { fact, at } of facts) {
+        if (fact.seq <= (upTo ?? Infinity))
+          listener(toEvent(fact, { index: fact.seq, at }, runId, graph.codec));
+      }
       after = facts.at(-1)?.fact.seq ?? older?.lastSeq ?? after;
-      if (after < page.seq) continue;
-      if (!page.isWorking) return;
+      if (after < Math.min(page.seq, upTo ?? Infinity)) continue;
+      if (!page.isWorking || upTo !== undefined) return;
       pause = facts.length > 0 ? FIRST_PAUSE_MS : Math.min(2 * pause, LONGEST_PAUSE_MS.watching);
-      await halt.sleep(pause);
+      await systemTime.sleep(pause, halt);
       if (
         facts.length === 0 &&
         (await patiently(halt, () => gateway.standing(runId))).phase === 'ended'
@@ -116,13 +125,13 @@ export class Reader {
 }
 
 /** A run outlasts a restart of the server or of every worker, and so does whoever follows it. */
-async function patiently<T>(halt: Halt, read: () => Promise<T>): Promise<T> {
+export async function patiently<T>(halt: Halt, read: () => Promise<T>): Promise<T> {
   for (let failures = 0; ; failures++) {
     try {
       return await halt.race(read());
     } catch (error) {
       if (!hasCode(error, 'STORAGE_FAILED') || failures >= MOST_OUTAGE_PAUSES) throw error;
-      await halt.sleep(LONGEST_PAUSE_MS.waiting);
+      await systemTime.sleep(LONGEST_PAUSE_MS.waiting, halt);
     }
   }
 }

@@ -1,32 +1,29 @@
-import type { Answers, Change } from '../../../engine/change';
-import { requestsFor } from '../../../engine/mail';
+import { Halt } from '../../../engine/halt';
+import { isRepeat, judge, type ResumeEntry } from '../../../engine/inbox';
+import { openingOf, startOf } from '../../../engine/lifecycle';
 import { isResting, newRun } from '../../../engine/run';
-import { startOf } from '../../../engine/settle';
 import { fromSnapshot, toSnapshot } from '../../../engine/snapshot';
 import { finite } from '../../../errors/options';
-import { runBusy } from '../../../errors/run-errors';
+import { runExists } from '../../../errors/run-errors';
 import { hasCode, type SuperstepError } from '../../../errors/superstep-error';
-import {
-  admitInput,
-  adoption,
-  checkResumable,
-  takeResponses,
-} from '../../../runtime/calls/admission';
+import { admitEntry, admitInput } from '../../../runtime/calls/admission';
 import type { Caller } from '../../../runtime/calls/caller';
-import type { Driver } from '../../../runtime/calls/driver';
-import { prepareReplay, type NewRun } from '../../../runtime/calls/replay';
-import { isReplay, type ReplayFrom, type ResumeFrom } from '../../../runtime/calls/resume-from';
-import { newRunId } from '../../../runtime/calls/run-id';
+import { idOfNewRun, prepareReplay, type NewRun } from '../../../runtime/calls/new-run';
+import { receiptOf } from '../../../runtime/calls/receipts';
+import { adoption, checkResumable } from '../../../runtime/calls/resumable';
+import type { ReplayFrom, ResumeFrom } from '../../../runtime/calls/resume-from';
 import { RunResult } from '../../../runtime/calls/run-result';
-import { Halt } from '../../../runtime/halt';
+import { errorOfFault } from '../../../runtime/failures';
+import { systemTime } from '../../../time/clocks';
 import { unsupported, type Graph } from '../graph';
 import { fromRefusal } from '../sandbox/payloads';
-import type { GraphRules } from '../sandbox/protocol';
-import type { Gateway } from './gateway';
-import type { Loaded, Reader } from './reader';
-import type { RemoteCheckpoints } from './remote-checkpoints';
+import { FORMAT, type WireRules } from '../sandbox/protocol';
+import { unlessGone, type Gateway } from './gateway';
+import { patiently, type Reader } from './reader';
 
 const AGAIN_MS = 100;
+/** How long a detached call waits for a worker to begin the input that Temporal has stored. */
+const DETACHED_PATIENCE_MS = 5000;
 
 /** A call that Temporal has stored. `after` is the run's `seq` before it. */
 interface Accepted {
@@ -36,89 +33,95 @@ interface Accepted {
 }
 
 /** Starts, resumes and replays runs, and follows them for their callers. */
-export class RemoteCalls implements Driver {
+export class RemoteCalls {
   constructor(
     private readonly graph: Graph,
-    private readonly rules: GraphRules,
+    private readonly rules: WireRules,
     private readonly gateway: Gateway,
     private readonly reader: Reader,
-    private readonly checkpoints: RemoteCheckpoints,
   ) {}
 
-  async start(input: unknown, caller: Caller): Promise<RunResult | undefined> {
+  async start(given: unknown, caller: Caller): Promise<RunResult | undefined> {
     checkCall(caller);
-    const opening = [await admitInput(this.graph, input)];
-    const run = newRun(this.graph.shape, true, Date.now(), caller.metadata);
-    return this.follow(await this.create({ run, opening }, caller), caller);
+    const { graph } = this;
+    const { by, idempotencyKey } = caller.options;
+    const begins = {
+      op: 'input',
+      to: graph.plan.start.id,
+      ...(await admitInput(graph, given, { by })),
+    } as const;
+    const run = newRun(graph.shape, true, Date.now(), caller.metadata);
+    const receipt = receiptOf(idempotencyKey, [given, undefined]);
+    return this.follow(await this.create({ run, begins, receipt }, caller), caller);
   }
 
-  async resume(from: ResumeFrom | ReplayFrom, caller: Caller): Promise<RunResult | undefined> {
+  async resume(from: ResumeFrom, caller: Caller): Promise<RunResult | undefined> {
     checkCall(caller);
-    if (!isReplay(from, caller.options))
-      return this.follow(await this.carryOn(from, caller), caller);
-    const replay = await prepareReplay(this.graph, from, caller, (id) => this.checkpoints.load(id));
+    const entry = await admitEntry(this.graph, from, caller.options, 'encode');
+    return this.follow(await this.arrive(from.runId, entry, caller), caller);
+  }
+
+  async replay(
+    from: ReplayFrom,
+    caller: Caller,
+    load: Parameters<typeof prepareReplay>[4],
+  ): Promise<RunResult | undefined> {
+    checkCall(caller);
+    const replay = await prepareReplay(this.graph, from, caller, Date.now(), load);
     return this.follow(await this.create(replay, caller), caller);
   }
 
-  private async create({ run, opening, replayOf }: NewRun, { options }: Caller): Promise<Accepted> {
-    const { name, digest } = this.graph;
-    const { runId = newRunId() } = options;
+  private async create(
+    { run, begins, receipt, replayOf }: NewRun,
+    caller: Caller,
+  ): Promise<Accepted> {
+    const { name, digest, tokens } = this.graph;
+    const runId = idOfNewRun(caller, systemTime);
     const carried = {
-      format: 1,
-      name,
-      digest,
-      runId,
-      rules: this.rules,
-      run: toSnapshot(run),
-      inbox: [],
-      earlier: [],
-      lastCheckpoint: replayOf,
-    } as const;
-    await this.gateway.start(carried, [startOf(run, options.maxIterations), ...opening]);
-    return { runId, after: 0 };
+      ...{ format: FORMAT, name, digest, runId, rules: this.rules },
+      ...{ run: toSnapshot(run), inbox: [], earlier: [], lastCheckpoint: replayOf },
+    };
+    const opening = [startOf(run, caller.options, tokens), ...openingOf(begins, receipt)];
+    if (await this.gateway.start(carried, opening)) return { runId, after: 0 };
+    const isOwn =
+      receipt !== undefined &&
+      isRepeat(runId, (await this.reader.load(runId)).run, [], { receipt });
+    if (!isOwn) throw runExists(runId);
+    return this.arrive(runId, { kind: 'resume', answers: [], receipt }, caller);
   }
 
-  private async carryOn(from: ResumeFrom, caller: Caller): Promise<Accepted> {
-    const { graph, gateway, rules } = this;
-    const { runId } = from;
-    const responses = takeResponses(graph, from.responses, 'encode');
-    const entry = from.input === undefined ? undefined : await admitInput(graph, from.input, runId);
-    const limit = finite(caller.options.maxIterations);
-    for (; ; await caller.halt.sleep(AGAIN_MS)) {
-      const { phase, execution } = await gateway.standing(runId);
+  private async arrive(runId: string, entry: ResumeEntry, caller: Caller): Promise<Accepted> {
+    for (; ; await systemTime.sleep(AGAIN_MS, caller.halt)) {
+      const { phase, execution } = await this.gateway.standing(runId);
       if (phase === 'ended')
         throw unsupported(
           'Resuming a run that was terminated, or cancelled while too large to keep,',
           'Start a new run, or replay one of its checkpoints',
         );
-      if (phase === 'completed') {
-        const { adoptGraph } = caller.options;
-        const accepted = await this.sequel(runId, execution, {
-          entry,
-          responses,
-          limit,
-          adoptGraph,
-        });
-        if (accepted) return accepted;
-        if (rules.queueInputs) continue;
-        throw runBusy(runId, 'Another call has just given it input');
-      }
-      // An update cannot be taken back, so a caller who stops meanwhile interrupts the run afterwards.
-      const outcome = await gateway
-        .resume(runId, {
-          shape: graph.shape,
-          rules,
-          maxIterations: limit,
-          entry,
-          responses,
-        })
-        // It has completed in the meantime.
-        .catch((error: unknown) =>
-          hasCode(error, 'UNKNOWN_RUN') ? undefined : Promise.reject(error as Error),
-        );
-      if (outcome && 'refusal' in outcome) throw fromRefusal(outcome.refusal, runId);
-      if (outcome && 'after' in outcome.value) return { runId, ...outcome.value };
+      const accepted = await (phase === 'completed'
+        ? this.sequel(runId, execution, entry, caller)
+        : this.update(runId, entry, caller));
+      if (accepted) return accepted;
     }
+  }
+
+  /** Gives nothing if the execution has closed, or is about to. */
+  private async update(
+    runId: string,
+    entry: ResumeEntry,
+    { options }: Caller,
+  ): Promise<Accepted | undefined> {
+    const {
+      graph: { shape },
+      rules,
+    } = this;
+    const call = { maxIterations: finite(options.maxIterations), by: options.by };
+    // An update cannot be taken back, so a caller who stops meanwhile interrupts the run afterwards.
+    const outcome = await this.gateway
+      .resume(runId, { format: FORMAT, shape, rules, ...call, entry })
+      .catch(unlessGone);
+    if (outcome && 'refusal' in outcome) throw fromRefusal(outcome.refusal, runId);
+    return outcome && 'after' in outcome.value ? { runId, ...outcome.value } : undefined;
   }
 
   /**
@@ -128,29 +131,29 @@ export class RemoteCalls implements Driver {
   private async sequel(
     runId: string,
     execution: string,
-    call: { entry?: Change; responses: Answers; limit?: number; adoptGraph?: boolean },
+    entry: ResumeEntry,
+    caller: Caller,
   ): Promise<Accepted | undefined> {
-    const { graph, rules } = this;
-    const carried = await this.gateway.result(runId, { execution });
+    const { graph, rules, gateway } = this;
+    const carried = await gateway.result(runId, { execution });
     const run = fromSnapshot(carried.run);
-    const adopted = call.entry && call.adoptGraph ? adoption(graph, run) : undefined;
-    if (!adopted) checkResumable(graph, runId, run);
-    // It has no open request, so this refuses any answer.
-    requestsFor(runId, run, [], call.responses);
-    if (!call.entry) return { runId, after: run.seq, isIdle: true };
-    // Temporal has no compare-and-swap for a start, so this looks again at the last moment.
-    if ((await this.gateway.standing(runId)).execution !== execution) return undefined;
-    const opening = [...(adopted ? [adopted] : []), startOf(run, call.limit), call.entry];
-    try {
-      await this.gateway.start(
-        { ...carried, digest: graph.digest, rules, cause: undefined },
-        opening,
-        true,
-      );
-      return { runId, after: run.seq };
-    } catch (error) {
-      if (!hasCode(error, 'RUN_EXISTS')) throw error;
+    const adopted = entry.input && caller.options.adoptGraph ? adoption(graph, run) : undefined;
+    if (!adopted) await checkResumable(graph, runId, run);
+    const verdict = judge(run, [], entry, { runId, queueInputs: rules.queueInputs, isBusy: false });
+    if (verdict !== 'begin') return { runId, after: run.seq, isIdle: true };
+    const begins = { op: 'input', to: graph.plan.start.id, ...entry.input! } as const;
+    const start = startOf(run, caller.options, graph.tokens);
+    const opening = [...(adopted ? [adopted] : []), start, ...openingOf(begins, entry.receipt)];
+    if (
+      !(await gateway.claimSequel(execution, { ...carried, digest: graph.digest, rules }, opening))
+    ) {
+      return void (await gateway.sequelStarted(execution));
     }
+    // The input is stored now, and begins when a worker is there.
+    caller.accept(runId, { position: 0, seq: run.seq });
+    if (caller.onAccepted) await gateway.sequelStarted(execution, DETACHED_PATIENCE_MS);
+    else await patiently(new Halt(), () => gateway.sequelStarted(execution));
+    return { runId, after: run.seq };
   }
 
   /** Gives nothing to a detached caller. */
@@ -160,7 +163,8 @@ export class RemoteCalls implements Driver {
   ): Promise<RunResult | undefined> {
     const { reader, gateway } = this;
     const { listener, onAccepted, halt } = caller;
-    if (onAccepted) return void onAccepted(runId);
+    caller.accept(runId, { position: 0, seq: after });
+    if (onAccepted) return void caller.confirm();
     // The caller's own stop only asks the run to stop. The call ends once the run has.
     const following = new Halt();
     const stopListening = halt.onStop(({ code, message }) => {
@@ -169,21 +173,18 @@ export class RemoteCalls implements Driver {
         .catch((error: SuperstepError) => hasCode(error, 'UNKNOWN_RUN') || following.stop(error));
     });
     try {
-      if (listener && !isIdle) await reader.watch(runId, after, following, listener);
-      const loaded = await (listener || isIdle
+      if (listener && !isIdle)
+        await reader.watch(runId, { after, upTo: undefined }, following, listener);
+      const { run } = await (listener || isIdle
         ? reader.load(runId)
         : reader.settled(runId, following));
-      const { seq, status } = loaded.run;
+      const { seq, status, fault } = run;
       if (isIdle) listener?.({ type: 'status', runId, timestamp: Date.now(), seq, status });
-      return this.outcomeOf(runId, loaded);
+      if (fault && !isResting(status)) throw errorOfFault(this.graph.codec, runId, fault);
+      return new RunResult(runId, run, this.graph.codec, run.restSeq);
     } finally {
       stopListening();
     }
-  }
-
-  private outcomeOf(runId: string, { run, cause }: Loaded): RunResult {
-    if (run.fault && !isResting(run.status)) throw fromRefusal({ ...run.fault, cause }, runId);
-    return new RunResult(runId, run, this.graph.codec, run.restSeq);
   }
 }
 

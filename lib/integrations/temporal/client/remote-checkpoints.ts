@@ -1,16 +1,15 @@
 import { parseCheckpointId } from '../../../checkpoints/record';
+import type { RecordRange } from '../../../checkpoints/storage';
 import { fromSnapshot } from '../../../engine/snapshot';
-import { hasCode } from '../../../errors/superstep-error';
-import type { Checkpoint, CheckpointSummary, PageOptions } from '../../../index';
+import type { Checkpoint, CheckpointSummary } from '../../../index';
 import {
-  rangeOf,
   summaryOf,
   unknownCheckpoint,
   viewCheckpoint,
-} from '../../../runtime/runs/checkpoints';
+} from '../../../runtime/runs/checkpoint-views';
 import type { Graph } from '../graph';
 import type { CheckpointMark } from '../sandbox/protocol';
-import type { Gateway } from './gateway';
+import { unlessGone, type Gateway } from './gateway';
 
 /** A checkpoint's index is the `seq` of its event. The execution that made it rebuilds it. */
 export class RemoteCheckpoints {
@@ -19,8 +18,8 @@ export class RemoteCheckpoints {
     private readonly graph: Graph,
   ) {}
 
-  async list(runId: string, options: PageOptions = {}): Promise<CheckpointSummary[]> {
-    const { from = 0, to = Infinity, newestFirst, limit } = rangeOf(runId, options);
+  async list(runId: string, range: RecordRange): Promise<CheckpointSummary[]> {
+    const { from = 0, to = Infinity, newestFirst, limit } = range;
     const latest = await this.gateway.query({ runId }, 'checkpoints');
     const older = latest.earlier.filter(
       ({ lastSeq }, at, all) => lastSeq >= from && (all[at - 1]?.lastSeq ?? 0) < to,
@@ -61,9 +60,4 @@ export class RemoteCheckpoints {
     if (!execution) return found;
     return (await this.gateway.query({ runId, execution }, 'checkpoint', index)).found;
   }
-}
-
-/** An execution is gone once the namespace's retention has passed. */
-function unlessGone(error: unknown): undefined {
-  if (!hasCode(error, 'UNKNOWN_RUN')) throw error;
 }

@@ -10,7 +10,7 @@ import { quote } from '../../../errors/phrases';
 import type { Plan, PlanNode } from '../../../graph/plan';
 import { WorkflowValidationError } from '../../../index';
 import { isRecord } from '../../../messages/object-kind';
-import type { GraphRules, NodeRules } from '../sandbox/protocol';
+import type { WireNodeRules, WireRules } from '../sandbox/protocol';
 
 /** Where a node's deliveries run. */
 export interface Placement {
@@ -24,32 +24,33 @@ export interface Placement {
 
 export type Placements = Readonly<Record<string, Placement>>;
 
-export function rulesOf(top: Plan, nodes: Placements): GraphRules {
+export function rulesOf(top: Plan, nodes: Placements): WireRules {
   if (!isRecord(nodes)) throw invalidOption('nodes', 'an object from id to placement', nodes);
   const placements = new Map(Object.entries(nodes));
   const unused = new Set(placements.keys());
 
-  function ofNode({ id, options, child, outputsResponse, reports }: PlanNode): NodeRules {
+  function ofNode({ id, options, child, yieldsAs }: PlanNode): WireNodeRules {
     const concurrency = finite(options.concurrency);
     if (!child) {
       unused.delete(id);
-      const { retry, timeoutMs } = options;
-      return { concurrency, attempts: finite(retry?.attempts), timeoutMs, ...placements.get(id) };
+      return { concurrency, timeoutMs: options.timeoutMs, ...placements.get(id) };
     }
-    const yieldsAs =
-      outputsResponse && reports !== 'nothing' ? (`${reports}s` as const) : undefined;
     return { concurrency, child: ofGraph(child), yieldsAs };
   }
-  function ofGraph({ strict, queueInputs, maxIterations, nodes }: Plan): GraphRules {
-    const all = Array.from(nodes.values(), (node): [string, NodeRules] => [node.id, ofNode(node)]);
+  function ofGraph({ strict, queueInputs, maxIterations, nodes }: Plan): WireRules {
+    const all = Array.from(nodes.values(), (node): [string, WireNodeRules] => [
+      node.id,
+      ofNode(node),
+    ]);
     const special = all.filter(([, rules]) => Object.values(rules).some(Boolean));
     return { strict, queueInputs, maxIterations: finite(maxIterations), nodes: special };
   }
 
   for (const [id, placement] of placements) checkPlacement(`nodes[${quote(id)}]`, placement);
   const rules = ofGraph(top);
+  const interceptsRun = top.interceptors.some((one) => one.interceptRun !== undefined) || undefined;
   const [unknown] = unused;
-  if (unknown === undefined) return rules;
+  if (unknown === undefined) return { ...rules, interceptsRun };
   throw new WorkflowValidationError(
     'UNKNOWN_EXECUTOR',
     `nodes names ${quote(unknown)}, but the workflow has no such executor. For a sub-workflow, name its nodes.`,

@@ -1,164 +1,144 @@
+import { allHandlersFinished, CancellationScope, condition } from '@temporalio/workflow';
+import type { Change } from '../../../engine/change';
+import { faultOf } from '../../../engine/faults';
+import { Halt } from '../../../engine/halt';
+import { readInbox } from '../../../engine/inbox';
 import {
-  allHandlersFinished,
-  CancellationScope,
-  condition,
-  TemporalFailure,
-} from '@temporalio/workflow';
-import { hasWork } from '../../../engine/dispatch';
-import { dequeueOf, isInputDue } from '../../../engine/inputs';
+  awaitingReducers,
+  cancelOf,
+  restOf,
+  stopOf,
+  type Cancellation,
+} from '../../../engine/lifecycle';
+import { beginDueInput, dueInput } from '../../../engine/queue';
 import { isOver } from '../../../engine/run';
-import { checkRest, restOf, stopOf } from '../../../engine/settle';
-import { reasonOf } from '../../../errors/phrases';
+import { nextAction } from '../../../engine/sequence';
 import { cancelled } from '../../../errors/run-errors';
-import { SuperstepError } from '../../../errors/superstep-error';
-import { unfinishedAt } from './job';
-import { toRefusal } from './payloads';
-import type { Messages } from './protocol';
-import { resume } from './resumption';
-import type { RunBook } from './run-book';
-import { RemoteStage, type Shift } from './stage';
+import type { SuperstepError } from '../../../errors/superstep-error';
+import { InterceptedCall } from './intercepted-call';
+import { asFailure } from './failures';
+import { take, type SandboxPort, type SandboxScope } from './scope';
 import { superstep } from './supersteps';
-import { isHistoryFull, ROLL_OVER, Traffic } from './traffic';
+import { isHistoryFull, ROLL_OVER } from './traffic';
 
 /** One Temporal execution of a run. It works, waits, and ends when the run is over or its history full. */
 export class Execution {
-  private readonly traffic: Traffic;
-  private shift: (Shift & { readonly scope: CancellationScope }) | undefined;
-  private isCancelled = false;
+  isCancelled = false;
+  canceller: string | undefined;
+  private readonly call: InterceptedCall;
+  /** Stops the work under way. Nothing is recorded for it after that. */
+  private abandonWork: ((reason: SuperstepError) => void) | undefined;
   private isRollingOver = false;
-  /** An interrupt that came between two shifts. */
+  /** An interrupt that is not recorded yet. */
   private interruption: SuperstepError | undefined;
 
-  constructor(private readonly book: RunBook) {
-    this.traffic = new Traffic(book);
+  constructor(readonly port: SandboxPort) {
+    this.call = new InterceptedCall(port);
   }
 
-  get handlers(): Messages {
-    const { book } = this;
-    const { run, from } = book;
-    return {
-      update: {
-        resume: async (resumption) => {
-          try {
-            const work = () => resume(book, this.traffic, resumption, () => this.isCancelled);
-            return { value: await CancellationScope.nonCancellable(work) };
-          } catch (error) {
-            return { refusal: toRefusal(asFault(error)) };
-          }
-        },
-      },
-      signal: {
-        interrupt: ({ code, message }) => {
-          if (run.status === 'IN_PROGRESS')
-            this.abandonWork((this.interruption = new SuperstepError(code, message)));
-        },
-        step(key, step) {
-          // Also after an interrupt, which the handler hears of only with its next heartbeat.
-          const delivery = unfinishedAt(run.flow, key);
-          if (!delivery || delivery.steps?.has(step.name)) return;
-          book.record({ ...step, delivery: key.index, in: key.childIds });
-        },
-      },
-      query: {
-        view: () => ({ run: book.view, cause: book.cause, earlier: from.earlier }),
-        events: (after) => book.events(after),
-        steps: (key) => [...(unfinishedAt(run.flow, key)?.steps ?? [])],
-        checkpoints: () => ({ marks: book.marks, earlier: from.earlier }),
-        checkpoint: (index) => ({ found: book.checkpoint(index), earlier: from.earlier }),
-      },
-    };
+  interrupt(reason: SuperstepError): void {
+    if (this.port.journal.run.status !== 'IN_PROGRESS') return;
+    this.interruption = reason;
+    this.abandonWork?.(reason);
   }
 
   cancel(): void {
     this.isCancelled = true;
-    this.abandonWork(cancelled(this.book.from.runId));
+    this.abandonWork?.(cancelled(this.port.runId));
   }
 
   /** Resolves when the run is over, or is to be continued as new. */
   async live(): Promise<void> {
-    const { book } = this;
-    const { run } = book;
+    const { journal, traffic } = this.port;
+    const { run } = journal;
     const isWorking = () => run.status === 'IN_PROGRESS';
-    const hasStop = () => (this.isCancelled && !isOver(run)) || this.interruption !== undefined;
-    const isFull = () => isHistoryFull() && book.fits;
+    const mustCancel = () => this.isCancelled && !isOver(run);
+    const isFull = () => isHistoryFull() && journal.fits;
     for (;;) {
-      if (hasStop()) {
-        this.recordStop(this.isCancelled ? cancelled(book.from.runId) : this.interruption!);
+      if (this.call.hasEnded) {
+        await this.call.close();
+      } else if (mustCancel()) {
+        const mayMerge = awaitingReducers(run.flow).length > 0 && !this.port.followsFormat1();
+        this.recordCancel(mayMerge ? await this.mergeFinished() : {});
+      } else if (this.interruption) {
+        this.recordStop(this.interruption);
       } else if (isWorking() && !this.isRollingOver) {
         await this.work();
       } else if (!allHandlersFinished()) {
         // An update under way may set the run going again.
         await condition(allHandlersFinished);
-      } else if (isOver(run) || isFull() || (this.isRollingOver && book.fits)) {
-        return;
+      } else if (isOver(run) || isFull() || (this.isRollingOver && journal.fits)) {
+        if (!this.call.end()) return;
       } else if (this.isRollingOver) {
         // The open superstep is too large to hand on, so it is finished here.
         this.isRollingOver = false;
-        this.traffic.isRollOverPostponed = true;
+        traffic.isRollOverPostponed = true;
       } else {
-        await condition(() => isWorking() || hasStop() || isFull());
+        await condition(() => isWorking() || mustCancel() || isFull());
       }
     }
   }
 
   private async work(): Promise<void> {
-    const { book, traffic } = this;
-    const shift = (this.shift = {
-      book,
-      traffic,
-      stop: undefined,
-      scope: new CancellationScope(),
-    });
+    const [halt, activities] = [new Halt(), new CancellationScope()];
+    this.abandonWork = (reason) => (halt.stop(reason), activities.cancel());
     try {
-      await shift.scope.run(() => this.runToRest(RemoteStage.top(shift)));
+      await activities.run(() => this.runToRest(this.port.topScope(halt)));
     } catch (error) {
       if (error === ROLL_OVER) this.isRollingOver = true;
-      else if (!shift.stop) this.recordStop(asFault(error));
+      else if (!halt.reason) this.recordStop(asFailure(error));
     }
-    this.shift = undefined;
+    this.abandonWork = undefined;
   }
 
-  private async runToRest(stage: RemoteStage): Promise<void> {
-    const { book, traffic } = this;
+  private async runToRest(scope: SandboxScope): Promise<void> {
+    const { journal, traffic } = this.port;
+    const { run } = journal;
+    if (this.call.mustOpen) await this.call.open(scope);
     for (;;) {
-      for (const answers of book.inbox.splice(0)) {
-        const open = answers.filter(([id]) => stage.flow.requests.has(id));
-        if (open.length > 0) book.record({ op: 'answer', answers: open });
-      }
-      if (isInputDue(book.run)) book.record(dequeueOf(stage, book.hadReportedRest));
-      book.hadReportedRest = false;
-      if (!stage.flow.superstep) book.checkFits();
-      if (!hasWork(stage.topology, stage.flow)) break;
-      book.publishRequests();
-      await superstep(stage);
+      for (const changes of readInbox(run, journal.inbox.splice(0))) journal.recordAll(changes);
+      if (dueInput(run)) beginDueInput(scope, run);
+      if (!run.flow.superstep) journal.checkFits();
+      const action = nextAction(scope);
+      if (action.kind === 'rest') return this.recordEnd([restOf(run.flow)]);
+      journal.publishRequests();
+      await superstep(scope, action);
       traffic.isRollOverPostponed = false;
     }
-    checkRest(stage);
-    book.record(restOf(stage.flow));
-    book.publishStatus();
   }
 
-  private abandonWork(reason: SuperstepError): void {
-    if (!this.shift) return;
-    this.shift.stop ??= reason;
-    this.shift.scope.cancel();
+  /** Applies a state graph's reducers to the updates of finished nodes. A reducer cannot stop a cancel. */
+  private async mergeFinished(): Promise<Pick<Cancellation, 'merged' | 'mergeFault'>> {
+    const { port } = this;
+    const { flow } = port.journal.run;
+    try {
+      const merging = await port.traffic.locally(
+        'merge',
+        port.site,
+        [...flow.state],
+        awaitingReducers(flow),
+      );
+      return { merged: take(port.topScope(new Halt()), merging) };
+    } catch (error) {
+      return { mergeFault: faultOf(asFailure(error)) };
+    }
+  }
+
+  private recordCancel(merging: Pick<Cancellation, 'merged' | 'mergeFault'>): void {
+    const { journal, runId } = this.port;
+    const dropped = journal.inbox.splice(0);
+    this.interruption = undefined;
+    this.recordEnd(cancelOf(journal.run, { runId, by: this.canceller, dropped, ...merging }));
   }
 
   private recordStop(error: SuperstepError): void {
-    const { book } = this;
     this.interruption = undefined;
-    if (error.code === 'CANCELLED') book.inbox.length = 0;
-    else if (book.run.status !== 'IN_PROGRESS') return;
-    book.cause = toRefusal(error).cause;
-    book.record(stopOf(error));
-    book.publishStatus();
+    if (this.port.journal.run.status === 'IN_PROGRESS') this.recordEnd([stopOf(faultOf(error))]);
   }
-}
 
-/** Anything else is a fault of this code. It fails the workflow task, which Temporal tries again. */
-function asFault(error: unknown): SuperstepError {
-  if (error instanceof SuperstepError) return error;
-  if (!(error instanceof TemporalFailure)) throw error;
-  const message = `A condition, a reducer or a check did not finish on its worker: ${reasonOf(error.cause ?? error)}`;
-  return new SuperstepError('ROUTING_FAILED', message);
+  private recordEnd(changes: readonly Change[]): void {
+    this.port.journal.recordAll(changes);
+    this.port.journal.publishStatus();
+    this.call.end();
+  }
 }

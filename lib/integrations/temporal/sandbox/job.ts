@@ -1,23 +1,26 @@
-import { isCollected, type Place } from '../../../engine/deliveries';
+import type { Place } from '../../../engine/deliveries';
 import type { Delivery, Flow, Message } from '../../../engine/flow';
 import type { Lane } from '../../../engine/lanes';
-import type { DeliveryKey, Job } from './protocol';
-import type { RemoteStage } from './stage';
+import { flattenDelivery } from '../../../engine/snapshot';
+import type { HistoryJournal } from './history-journal';
+import type { DeliveryKey, HandlerChange, Job } from './protocol';
+import { siteOf, type SandboxScope } from './scope';
 
-export function jobOf({ site, flow }: RemoteStage, place: Place, index: number, lane: Lane): Job {
+export function jobOf(scope: SandboxScope, place: Place, index: number, lane: Lane): Job {
+  const { flow } = scope;
   const { tick, delivery } = place;
   return {
-    site,
+    site: siteOf(scope),
     tick,
     iteration: flow.iteration,
     index,
-    delivery: { ...delivery, steps: delivery.steps && [...delivery.steps] },
+    delivery: flattenDelivery(delivery),
     messages: messagesOf(place),
     state: [...flow.state],
     local: [...(flow.local.get(lane.node) ?? [])],
     earlier: { state: [...(lane.state ?? [])], local: [...(lane.local ?? [])] },
     isAlone: flow.superstep!.deliveries.length === 1,
-    isCollected: isCollected(flow, delivery),
+    isCollected: delivery.slot !== undefined && flow.batches.get(delivery.slot[0])!.collect,
   };
 }
 
@@ -38,4 +41,20 @@ export function unfinishedAt(
   for (const id of childIds) flow = flow?.children.get(id)?.flow;
   const delivery = flow?.tick === tick ? flow.superstep?.deliveries[index] : undefined;
   return delivery?.effects ? undefined : delivery;
+}
+
+/** Records what a handler has sent. It counts after an interrupt too, which the handler hears of late. */
+export function recordProgress(
+  journal: HistoryJournal,
+  key: DeliveryKey,
+  changes: readonly HandlerChange[] = [],
+): void {
+  const delivery = changes.length > 0 && unfinishedAt(journal.run.flow, key);
+  if (!delivery) return;
+  for (const change of changes) {
+    if (change.op === 'step' && delivery.steps?.has(change.name)) continue;
+    journal.record(
+      change.op === 'keep' ? change : { ...change, delivery: key.index, in: key.childIds },
+    );
+  }
 }

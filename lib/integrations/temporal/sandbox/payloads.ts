@@ -1,5 +1,5 @@
+import { faultOf, withFault } from '../../../engine/faults';
 import { SuperstepError } from '../../../errors/superstep-error';
-import { reasonOf } from '../../../errors/phrases';
 import type { Refusal } from './protocol';
 
 /** Temporal refuses a payload over 2 MiB. The rest is room for its own wrapping. */
@@ -31,33 +31,18 @@ export function checkSize<T>(what: string, value: T, limit = LARGEST_PAYLOAD): T
   return value;
 }
 
-export function toRefusal({
-  code,
-  message,
-  executorId,
-  path,
-  issues,
-  alreadyAnswered,
-  cause,
-}: SuperstepError): Refusal {
-  const inner = (cause as { code?: unknown } | undefined)?.code;
-  return {
-    ...{ code, message, executorId, path, issues: issues?.slice(0, 1000), alreadyAnswered },
-    cause:
-      cause === undefined
-        ? undefined
-        : {
-            code: typeof inner === 'string' ? inner : undefined,
-            message: reasonOf(cause).slice(0, 20_000),
-          },
-  };
+export function toRefusal(error: SuperstepError): Refusal {
+  const { issues, alreadyAnswered } = error;
+  return { ...faultOf(error), issues: issues?.slice(0, 1000), alreadyAnswered };
 }
 
 export function fromRefusal(
-  { code, message, cause, ...details }: Refusal,
+  { issues, alreadyAnswered, ...fault }: Refusal,
   runId: string,
 ): SuperstepError {
-  const inner =
-    cause && Object.assign(new Error(cause.message), cause.code && { code: cause.code });
-  return new SuperstepError(code, message, { ...details, runId, cause: inner });
+  const { code, message, executorId, path } = fault;
+  const cause =
+    fault.cause && Object.assign(new Error(fault.cause.message), { code: fault.cause.code });
+  const details = { runId, executorId, path, issues, alreadyAnswered, cause };
+  return withFault(new SuperstepError(code, message, details), fault);
 }

@@ -1,73 +1,87 @@
-import type { Answers, Change, CheckpointKind, Fact, SavedStep } from '../../../engine/change';
+import type {
+  Answers,
+  Change,
+  CheckpointKind,
+  Fact,
+  Progress,
+  SavedStep,
+} from '../../../engine/change';
 import type { Route } from '../../../engine/dispatch';
+import type { Fault } from '../../../engine/faults';
 import type { Delivery, Effects, Message, Request, Value } from '../../../engine/flow';
-import type { Fault } from '../../../engine/run';
-import type { Snapshot } from '../../../engine/snapshot';
+import type { InboxEntry, ResumeEntry } from '../../../engine/inbox';
+import type { NodeRules } from '../../../engine/scope';
+import type { FlatDelivery, FlatStep, Snapshot } from '../../../engine/snapshot';
 import type { Write } from '../../../engine/state';
 import type { ValidationIssue } from '../../../errors/superstep-error';
 import type { Shape } from '../../../graph/shape';
 
 /* What client, workflow and activities say to each other. It is stored in Temporal's histories. */
 
+export const FORMAT = 2;
 export const WORKFLOW_TYPE = 'superstep';
+export const SEQUEL_TYPE = 'superstepSequel';
 
 type Entries<V> = [string, V][];
 
 /** What the workflow must know of a graph beyond its shape. */
-export interface GraphRules {
+export interface WireRules {
   readonly strict: boolean;
   readonly queueInputs: boolean;
   readonly maxIterations: number;
-  /** Only those that have any. */
-  readonly nodes: Entries<NodeRules>;
+  /** Whether an interceptor has `interceptRun`. */
+  readonly interceptsRun?: true;
+  /** Only the nodes that have any rule. */
+  readonly nodes: Entries<WireNodeRules>;
 }
 
-export interface NodeRules {
-  readonly concurrency?: number;
-  readonly attempts?: number;
+export interface WireNodeRules extends Omit<NodeRules, 'child'> {
   readonly timeoutMs?: number;
   readonly taskQueue?: string;
   readonly cheap?: boolean;
   readonly heartbeatTimeoutMs?: number;
-  readonly child?: GraphRules;
-  /** For a workflow in an agent's place, whose response is also yielded. */
-  readonly yieldsAs?: 'outputs' | 'intermediates';
+  readonly child?: WireRules;
 }
 
 /** A fault on its way to a caller. */
 export interface Refusal extends Fault {
   readonly issues?: readonly ValidationIssue[];
   readonly alreadyAnswered?: true;
-  readonly cause?: { readonly code?: string; readonly message: string };
 }
 
 /** All that one execution hands to the next. It is the workflow's argument and its result. */
 export interface Carried {
-  readonly format: 1;
+  readonly format: number;
   readonly name: string;
   readonly runId: string;
-  /** Of the graph's signature, for workers to compare with their own. */
+  /** A digest of the graph's signature, for workers to compare with their own. */
   readonly digest: string;
-  readonly rules: GraphRules;
+  readonly rules: WireRules;
   readonly run: Snapshot;
-  readonly inbox: readonly Answers[];
+  readonly inbox: readonly InboxEntry[];
   /** The executions before this one, oldest first. They hold the older events. */
   readonly earlier: readonly { readonly execution: string; readonly lastSeq: number }[];
   /** A `seq`, or the id of a replay's source. */
   readonly lastCheckpoint?: number | string;
-  readonly cause?: Refusal['cause'];
 }
 
 export type WorkflowFunction = (carried: Carried, opening: readonly Change[]) => Promise<Carried>;
 
-/** The update that carries a run on. */
-export interface Resumption {
+/** How to start an execution of a run. */
+export interface Launch {
+  readonly workflowId: string;
+  readonly memo: Record<string, unknown>;
+  readonly args: Parameters<WorkflowFunction>;
+}
+
+/** The update that carries a run on. The entry's answers are encoded, and not yet checked. */
+export interface ResumeUpdate {
+  readonly format: number;
   readonly shape: Shape;
-  readonly rules: GraphRules;
+  readonly rules: WireRules;
   readonly maxIterations?: number;
-  readonly entry?: Change & { readonly op: 'input' };
-  /** Encoded, and not yet checked. */
-  readonly responses: Answers;
+  readonly by?: string;
+  readonly entry: ResumeEntry;
 }
 
 /** `after` is the run's `seq` before the call. `again` asks the client to wait for the next execution. */
@@ -86,7 +100,7 @@ export interface Memo {
   };
 }
 
-export type View = Pick<Carried, 'run' | 'cause' | 'earlier'>;
+export type View = Pick<Carried, 'run' | 'earlier'>;
 
 export interface TimedFact {
   readonly fact: Fact;
@@ -109,16 +123,25 @@ export interface CheckpointMark {
   };
 }
 
+/** What a handler records while it works. */
+export type HandlerChange = Progress | (Change & { readonly op: 'keep' });
+
 export interface Messages {
-  update: { resume(resumption: Resumption): Promise<Outcome<Resumed>> };
+  update: { resume(update: ResumeUpdate): Promise<Outcome<Resumed>> };
   signal: {
     interrupt(fault: Fault): void;
-    step(key: DeliveryKey, step: Omit<SavedStep, 'delivery'>): void;
+    /** Comes before a cancellation, which cannot say who asked for it. */
+    canceller(by: string): void;
+    progress(key: DeliveryKey, changes: readonly HandlerChange[]): void;
+    /** Only histories of format 1 hold this. */
+    step(key: DeliveryKey, step: SavedStep): void;
   };
   query: {
+    /** The newest format that the worker knows. */
+    format(): number;
     view(): View;
     events(after: number): EventPage;
-    steps(key: DeliveryKey): Entries<Value>;
+    steps(key: DeliveryKey): FlatStep[];
     checkpoints(): { marks: CheckpointMark[] } & Pick<Carried, 'earlier'>;
     checkpoint(
       index: number,
@@ -136,6 +159,7 @@ export interface Site {
   readonly runId: string;
   readonly createdAt: number;
   readonly metadata: Snapshot['metadata'];
+  readonly notes?: Snapshot['notes'];
   readonly maxIterations: number;
   readonly path?: readonly string[];
   readonly childIds?: readonly string[];
@@ -154,7 +178,7 @@ export interface Job {
   readonly tick: number;
   readonly iteration: number;
   readonly index: number;
-  readonly delivery: Omit<Delivery, 'steps'> & { readonly steps?: Entries<Value> };
+  readonly delivery: FlatDelivery;
   /** By position in the superstep. */
   readonly messages: [number, Message][];
   readonly state: Entries<Write>;
@@ -164,11 +188,26 @@ export interface Job {
   readonly isCollected: boolean;
 }
 
-/** Non-strict warnings come back beside the result. */
-export type Worked<T> = Outcome<T> & { readonly warnings: readonly Fault[] };
+/** One call's work on a run, as `interceptRun` is told of it. */
+export interface CallInfo {
+  readonly isResumed: boolean;
+  readonly by?: string;
+}
+
+export type Ending = Pick<Snapshot, 'status' | 'fault'>;
+
+export type Worked<T> = Outcome<T> & {
+  /** Warnings of a workflow that is not strict. */
+  readonly warnings: readonly Fault[];
+  /** What the handler has recorded, and no signal has brought. */
+  readonly changes?: readonly HandlerChange[];
+  /** Set if the execution should take no more signals. */
+  readonly isFull?: true;
+};
 
 export interface Activities {
-  deliver(job: Job): Promise<Worked<Effects>>;
+  /** One attempt. It gives no effects if the delivery is to be sent again, at its `tries.nextAt` if it has one. */
+  deliver(job: Job): Promise<Worked<Effects | undefined>>;
   /** Makes one value of what a join or a map gathered, as a sub-workflow's input. */
   gather(job: Job): Promise<Worked<Value>>;
   route(site: Site, messages: readonly Message[]): Promise<Worked<Route[]>>;
@@ -178,4 +217,9 @@ export interface Activities {
     deliveries: readonly Delivery[],
   ): Promise<Worked<Entries<Write> | undefined>>;
   admit(site: Site, requests: readonly Request[], responses: Answers): Promise<Worked<Answers>>;
+  /** Refuses a run that the worker's classes or tokens could not carry on. */
+  check(site: Site, run: Snapshot, unread: readonly InboxEntry[]): Promise<Worked<void>>;
+  /** Enters the `interceptRun` hooks, and gives what they remember. */
+  openCall(site: Site, call: CallInfo): Promise<Worked<Snapshot['notes']>>;
+  closeCall(site: Site, ending: Ending): Promise<Worked<void>>;
 }

@@ -1,175 +1,179 @@
-import { ActivityFailure, TemporalFailure } from '@temporalio/workflow';
-import {
-  answersFor,
-  childIdOf,
-  isCollected,
-  originOf,
-  parserOf,
-  type Place,
-} from '../../../engine/deliveries';
-import { dispatch, hasWork } from '../../../engine/dispatch';
+import { ActivityFailure, condition, TemporalFailure } from '@temporalio/workflow';
+import type { Place } from '../../../engine/deliveries';
+import { faultOf, withFault } from '../../../engine/faults';
 import type { Effects, Value } from '../../../engine/flow';
-import { earlierOf, lanesOf, passWritesOn, type Failure, type Lane } from '../../../engine/lanes';
-import { checkEffects, checkIterations, checkRest } from '../../../engine/settle';
+import { widthOf, type Lane, type Lanes } from '../../../engine/lanes';
+import { awaitingReducers } from '../../../engine/lifecycle';
+import { collected } from '../../../engine/progress';
+import {
+  beginsChild,
+  commitSuperstep,
+  enterChild,
+  leaveChild,
+  needsRouting,
+  nextAction,
+  openSuperstep,
+  type Action,
+} from '../../../engine/sequence';
 import { quote, reasonOf } from '../../../errors/phrases';
 import { SuperstepError } from '../../../errors/superstep-error';
-import { jobOf } from './job';
+import { jobOf, recordProgress } from './job';
 import { LARGEST_PAYLOAD, tooLarge } from './payloads';
-import type { RemoteStage } from './stage';
+import { siteOf, take, type SandboxScope } from './scope';
 import { MOST_PENDING, ROLL_OVER } from './traffic';
 
-/** For a delivery that was still waiting for its turn when another failed. */
+/*
+ * Performs the engine's actions. Whatever needs the user's code is an activity. Parallel work issues
+ * its commands in an order that depends on each `await` here, so stored histories pin them.
+ */
+
+/** For a delivery that was still waiting for its turn when an earlier one failed. */
 const NOT_STARTED = new Error('Another delivery has failed.');
 
-/** Routes, delivers and commits. The engine decides; whatever needs users' code is an activity. */
-export async function superstep(stage: RemoteStage): Promise<void> {
-  const { flow, topology, site } = stage;
-  const { traffic } = stage.shift;
-  traffic.checkRoom();
-  if (!flow.superstep) {
-    checkIterations(stage);
-    const hasEdges = (node: string) =>
-      topology.successors.has(node) || topology.joinsFrom.has(node);
-    const needsRouting = flow.messages.some((one) => one.kind === 'sent' && hasEdges(one.from));
-    const routes = needsRouting
-      ? stage.take(await traffic.locally('route', site, flow.messages))
-      : [];
-    stage.record(dispatch(topology, flow, routes));
-  }
-  await deliverAll(stage);
-  checkEffects(stage);
-  const updating = flow.superstep!.deliveries.filter(({ effects }) => effects!.updates);
-  const merged =
-    updating.length > 0
-      ? stage.take(await traffic.locally('merge', site, [...flow.state], updating))
-      : undefined;
-  stage.record({ op: 'commit', merged });
+/** One delivery, with what it takes to start it. */
+interface Assignment {
+  readonly scope: SandboxScope;
+  readonly place: Place;
+  readonly index: number;
+  readonly lane: Lane;
+  /** Throws if no activity may start for it now. */
+  readonly checkStart: () => void;
 }
 
-/** After a failure, the deliveries under way finish and no other starts. */
-async function deliverAll(stage: RemoteStage): Promise<void> {
-  const { tick, superstep } = stage.flow;
-  const { messages, deliveries } = superstep!;
-  let failure: Failure | undefined;
-  let isRollingOver = false;
-  const mayStart = () => {
-    if (stage.shift.stop) throw stage.shift.stop;
-    if (failure) throw NOT_STARTED;
-    stage.shift.traffic.checkRoom();
-  };
+/** Performs the actions of one superstep, from `first` to the commit. */
+export async function superstep(scope: SandboxScope, first: Action): Promise<void> {
+  const { flow } = scope;
+  const { traffic } = scope.port;
+  traffic.checkRoom();
+  for (let action = first; ; action = nextAction(scope, action)) {
+    switch (action.kind) {
+      case 'route': {
+        const routing =
+          needsRouting(scope) && (await traffic.locally('route', siteOf(scope), flow.messages));
+        openSuperstep(scope, routing ? take(scope, routing) : []);
+        break;
+      }
+      case 'deliver':
+        await deliver(scope, action.lanes);
+        break;
+      case 'commit': {
+        const updating = awaitingReducers(flow);
+        const merging =
+          updating.length > 0 &&
+          (await traffic.locally('merge', siteOf(scope), [...flow.state], updating));
+        return commitSuperstep(scope, merging ? take(scope, merging) : undefined);
+      }
+      case 'fail':
+        throw action.error;
+      case 'rest':
+        return;
+    }
+  }
+}
+
+async function deliver(scope: SandboxScope, lanes: Lanes): Promise<void> {
+  const { tick, superstep } = scope.flow;
+  let firstHeldBack = Infinity;
 
   async function work(lane: Lane): Promise<void> {
-    while (lane.next < lane.end) {
-      const index = lane.next++;
-      const delivery = deliveries[index]!;
+    for (let next; (next = lanes.take(lane)) !== undefined;) {
+      const index = next;
+      const checkStart = () => {
+        scope.halt.check();
+        if (!lanes.mayStart(index)) throw NOT_STARTED;
+        scope.port.traffic.checkRoom();
+      };
       try {
-        if (!delivery.effects) {
-          mayStart();
-          const effects = await perform(stage, { tick, messages, delivery }, index, lane, mayStart);
-          stage.record({ op: 'finish', delivery: index, effects });
-        }
+        checkStart();
+        const place = { tick, messages: superstep!.messages, delivery: lanes.deliveries[index]! };
+        lanes.finish(lane, index, await perform({ scope, place, index, lane, checkStart }));
       } catch (error) {
-        if (error === ROLL_OVER) isRollingOver = true;
-        else if (error !== NOT_STARTED) failure = earlierOf(failure, index, error);
+        if (error === ROLL_OVER) firstHeldBack = Math.min(firstHeldBack, index);
+        else if (error !== NOT_STARTED) lanes.fail(index, error);
         return;
       }
-      passWritesOn(lane, delivery.effects!);
     }
   }
 
-  const workers = lanesOf(stage).flatMap((lane) =>
-    Array.from(
-      { length: Math.min(lane.concurrency, lane.end - lane.next, MOST_PENDING) },
-      () => lane,
-    ),
+  const slots = lanes.all.flatMap((lane) =>
+    Array<Lane>(Math.min(widthOf(lane), MOST_PENDING)).fill(lane),
   );
-  await Promise.all(workers.map(work));
-  if (failure) throw failure.error;
-  if (isRollingOver) throw ROLL_OVER;
+  await Promise.all(slots.map(work));
+  // A delivery that was held back may yet fail, and come before a failure that is known.
+  if (firstHeldBack < Infinity && lanes.mayStart(firstHeldBack)) throw ROLL_OVER;
 }
 
-async function perform(
-  stage: RemoteStage,
-  place: Place,
-  index: number,
-  lane: Lane,
-  mayStart: () => void,
-): Promise<Effects> {
-  const executorId = lane.node;
-  const rules = stage.rulesOf(executorId);
+async function perform(assignment: Assignment): Promise<Effects> {
+  const { scope, place, index, lane, checkStart } = assignment;
+  const { journal, traffic } = scope.port;
+  const rules = scope.rules.nodes.get(lane.node) ?? {};
   const started = Date.now();
   try {
-    if (rules.child) return await runChild(stage, place, index, lane);
-    const check = (bytes: number) => {
-      mayStart();
-      if (bytes <= LARGEST_PAYLOAD) return;
-      const { code, message } = tooLarge(
-        `The message to ${quote(executorId)}, with the state,`,
-        bytes,
+    if (rules.child) return await runChild(assignment);
+    const makeJob = () => jobOf(scope, place, index, lane);
+    const check = (bytes: number) => (checkStart(), checkJobSize(assignment, bytes));
+    for (;;) {
+      const { nextAt = 0, fault } = place.delivery.tries ?? {};
+      if (fault) throw scope.restoredFailure(fault);
+      while (nextAt > Date.now()) {
+        checkStart();
+        await condition(() => traffic.isRollOverDue, nextAt - Date.now());
+      }
+      const worked = await traffic.deliver(makeJob, rules, check);
+      recordProgress(
+        journal,
+        { childIds: scope.childIds, tick: place.tick, index },
+        worked.changes,
       );
-      throw stage.failure({ code, message, executorId });
-    };
-    const makeJob = () => jobOf(stage, place, index, lane);
-    return stage.take(await stage.shift.traffic.deliver(makeJob, rules, check));
-  } catch (thrown) {
-    if (stage.shift.stop) throw stage.shift.stop;
-    let error = thrown;
-    if (thrown instanceof TemporalFailure) {
-      const reason = reasonOf(thrown instanceof ActivityFailure ? thrown.cause : thrown);
-      const message = `Executor ${quote(executorId)} failed, as no worker finished it: ${reason}`;
-      error = stage.failure({ code: 'EXECUTOR_FAILED', message, executorId });
+      traffic.isOutOfSignals ||= worked.isFull === true;
+      const effects = take(scope, worked);
+      if (effects) return effects;
+      journal.hasProgressed = true;
     }
-    // A worker collects a handler's failure by itself. A fault that names no node is the run's.
-    const isOfElement =
-      error instanceof SuperstepError &&
-      (error.executorId !== undefined || error.path !== undefined);
-    if (!isOfElement || !isCollected(stage.flow, place.delivery)) throw error;
-    const { code, message } = error as SuperstepError;
-    return {
-      ms: Date.now() - started,
-      error: { code, message },
-      child: rules.child && childIdOf(place),
-    };
+  } catch (thrown) {
+    return { ms: Date.now() - started, ...collectOrThrow(assignment, thrown) };
   }
 }
 
-async function runChild(
-  parent: RemoteStage,
-  place: Place,
-  index: number,
-  lane: Lane,
-): Promise<Effects> {
-  const started = Date.now();
-  const child = childIdOf(place);
-  const isNew = !parent.flow.children.has(child);
-  const value = isNew ? await inputOf(parent, place, index, lane) : undefined;
-  if (isNew) parent.record({ op: 'spawn', child, node: lane.node });
-  const stage = parent.child(
-    lane.node,
-    child,
-    originOf(place, parent.site.childIds, parent.site.origin),
-  );
-  const { flow, topology } = stage;
-  const [start] = topology.rank.keys();
-  if (isNew) stage.record({ op: 'input', to: start!, value, handler: parserOf(place) });
-  const answers = answersFor(flow, place);
-  if (answers.length > 0) stage.record({ op: 'answer', answers });
-  const isRepeat = !hasWork(topology, flow);
-  while (hasWork(topology, flow)) await superstep(stage);
-  checkRest(stage, isRepeat);
-  const { yieldsAs } = parent.rulesOf(lane.node);
-  const yielded = yieldsAs && { [yieldsAs]: flow.outputs.map((output) => output.value) };
-  return { ms: Date.now() - started, child, ...yielded };
+function checkJobSize({ scope, lane: { node: executorId } }: Assignment, bytes: number): void {
+  if (bytes <= LARGEST_PAYLOAD) return;
+  const { code, message } = tooLarge(`The message to ${quote(executorId)}, with the state,`, bytes);
+  throw scope.failure({ code, message, executorId });
 }
 
-async function inputOf(
-  stage: RemoteStage,
-  place: Place,
-  index: number,
-  lane: Lane,
-): Promise<Value> {
+/** For a failure that no handler's worker has seen: a child's, or the loss of every worker. */
+function collectOrThrow({ scope, place, lane }: Assignment, thrown: unknown): Partial<Effects> {
+  scope.halt.check();
+  let error = thrown;
+  if (thrown instanceof TemporalFailure) {
+    const reason = reasonOf(thrown instanceof ActivityFailure ? thrown.cause : thrown);
+    const message = `Executor ${quote(lane.node)} failed, as no worker finished it: ${reason}`;
+    error = scope.failure({ code: 'EXECUTOR_FAILED', message, executorId: lane.node });
+  }
+  // A fault that names no node is the run's, and not an element's.
+  if (!(error instanceof SuperstepError) || (error.executorId ?? error.path) === undefined)
+    throw error;
+  withFault(error, { index: faultOf(error).index ?? place.delivery.slot?.[1] });
+  const outcome = collected(scope.flow, place, faultOf(error));
+  if (outcome) return outcome;
+  throw error;
+}
+
+async function runChild(assignment: Assignment): Promise<Effects> {
+  const { scope: parent, place } = assignment;
+  const started = Date.now();
+  const scope = enterChild(
+    parent,
+    place,
+    beginsChild(parent, place) && (await inputOf(assignment)),
+  );
+  for (let action; (action = nextAction(scope)).kind !== 'rest';) await superstep(scope, action);
+  return { ms: Date.now() - started, ...leaveChild(parent, place, scope) };
+}
+
+async function inputOf({ scope, place, index, lane }: Assignment): Promise<Value> {
   const { dispatch } = place.delivery;
   if ('slot' in dispatch) return dispatch.element;
   if ('message' in dispatch) return place.messages[dispatch.message]!.value;
-  return stage.take(await stage.shift.traffic.locally('gather', jobOf(stage, place, index, lane)));
+  return take(scope, await scope.port.traffic.locally('gather', jobOf(scope, place, index, lane)));
 }

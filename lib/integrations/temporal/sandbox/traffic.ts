@@ -8,8 +8,8 @@ import {
 import { Semaphore } from '../../../engine/semaphore';
 import { SuperstepError } from '../../../errors/superstep-error';
 import { bytesOf, LARGEST_CHEAP_RESULT } from './payloads';
-import type { Activities, Job, NodeRules } from './protocol';
-import type { RunBook } from './run-book';
+import type { Activities, Job, WireNodeRules } from './protocol';
+import type { HistoryJournal } from './history-journal';
 
 /* Temporal allows 2,000 pending activities, 4 MB in one message, and a history of 51,200 events or 50 MB. */
 export const MOST_PENDING = 250;
@@ -23,7 +23,7 @@ const LAST_RESORT = { events: 40_000, bytes: 40_000_000 };
 /** What a local activity adds to the history beside its result. */
 const MARKER_BYTES = 500;
 const HEARTBEAT_TIMEOUT_MS = 10_000;
-/** Attempts beyond a node's own, for workers that die. */
+/** How often Temporal sends one attempt again, for workers that die. */
 const LOST_ATTEMPTS = 10;
 const YEAR_MS = 365 * 86_400_000;
 
@@ -34,6 +34,8 @@ const local = proxyLocalActivities<Activities>({
   startToCloseTimeout: '1 minute',
   retry: { maximumAttempts: 3 },
 });
+
+type Placement = Omit<WireNodeRules, 'child'>;
 
 export function isHistoryFull(): boolean {
   const { continueAsNewSuggested, historyLength } = workflowInfo();
@@ -48,23 +50,30 @@ export class Traffic {
   private pause: Promise<void> | undefined;
   /** Set in a superstep whose open work is too large to hand on. */
   isRollOverPostponed = false;
+  /** Set when a handler has been paused, since this execution should take no more signals. */
+  isOutOfSignals = false;
 
-  constructor(private readonly book: RunBook) {}
+  constructor(private readonly journal: HistoryJournal) {}
+
+  get isRollOverDue(): boolean {
+    const isFull = this.isOutOfSignals || isHistoryFull();
+    return isFull && this.journal.hasProgressed && !this.isRollOverPostponed;
+  }
 
   checkRoom(): void {
     const { historyLength, historySize } = workflowInfo();
     if (historyLength > LAST_RESORT.events || historySize > LAST_RESORT.bytes) {
-      if (this.book.fits) throw ROLL_OVER;
+      if (this.journal.fits) throw ROLL_OVER;
       const message =
         "One superstep has filled Temporal's history, and holds too much to continue as new. " +
         'Split its work into several lists, and keep large data in a store of your own.';
       throw new SuperstepError('PAYLOAD_TOO_LARGE', message);
     }
-    if (isHistoryFull() && this.book.hasProgressed && !this.isRollOverPostponed) throw ROLL_OVER;
+    if (this.isRollOverDue) throw ROLL_OVER;
   }
 
   /** Waits for its turn, and then asks `check`, which may throw. */
-  deliver(makeJob: () => Job, rules: NodeRules, check: (bytes: number) => void) {
+  deliver(makeJob: () => Job, rules: Placement, check: (bytes: number) => void) {
     let job: Job;
     let bytes = 0;
     const weigh = () => (bytes = bytesOf((job = makeJob())));
@@ -77,7 +86,7 @@ export class Traffic {
   }
 
   /** Calls one of our own local activities. Its result is at most a few times the size of `values`. */
-  locally<Name extends Exclude<keyof Activities, 'deliver'>>(
+  locally<Name extends Exclude<keyof Activities, 'deliver' | 'openCall'>>(
     name: Name,
     ...values: Parameters<Activities[Name]>
   ) {
@@ -109,17 +118,14 @@ export class Traffic {
   }
 }
 
-/** The activity decides which errors are retried and after how long, by the node's own options. */
-function activitiesOf(rules: NodeRules): Activities {
-  const {
-    attempts = 1,
-    timeoutMs,
-    taskQueue,
-    cheap,
-    heartbeatTimeoutMs = HEARTBEAT_TIMEOUT_MS,
-  } = rules;
-  const maximumAttempts = Math.min(attempts + LOST_ATTEMPTS, 2 ** 31 - 1);
-  const retry = { maximumAttempts, initialInterval: 100, maximumInterval: 10_000 };
+/** A handler's failure is a result of the activity, so Temporal retries only for a lost worker. */
+function activitiesOf(rules: Placement): Activities {
+  const { timeoutMs, taskQueue, cheap, heartbeatTimeoutMs = HEARTBEAT_TIMEOUT_MS } = rules;
+  const retry = {
+    maximumAttempts: 1 + LOST_ATTEMPTS,
+    initialInterval: 100,
+    maximumInterval: 10_000,
+  };
   // The activity times its handler out by itself. This is only for one that cannot.
   const startToCloseTimeout = timeoutMs ? timeoutMs + HEARTBEAT_TIMEOUT_MS : YEAR_MS;
   if (cheap) return proxyLocalActivities<Activities>({ startToCloseTimeout, retry });

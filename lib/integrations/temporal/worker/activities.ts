@@ -1,69 +1,86 @@
+import { fromSnapshot } from '../../../engine/snapshot';
 import { quote } from '../../../errors/phrases';
 import { SuperstepError, type Runtime } from '../../../index';
 import { admitAnswers } from '../../../runtime/calls/admission';
+import { checkResumable } from '../../../runtime/calls/resumable';
+import { describeFailure } from '../../../runtime/failures';
 import { mergeUpdates } from '../../../runtime/supersteps/reducers';
 import { route } from '../../../runtime/supersteps/route';
 import type { Graph } from '../graph';
 import { checkSize, toRefusal } from '../sandbox/payloads';
 import type { Activities, Site, Worked } from '../sandbox/protocol';
+import { ActivityPort } from './activity-port';
 import { deliver, taskOf } from './deliver';
-import { Worksite } from './worksite';
+import type { OpenCalls } from './open-calls';
 
-/** All of the users' code runs in these, where it has no rules of determinism to obey. */
-export function activitiesFor(graphs: ReadonlyMap<string, Graph>, runtime: Runtime): Activities {
+/** All of the user's code runs in these, where it has no rules of determinism to obey. */
+export function activitiesFor(
+  graphs: ReadonlyMap<string, Graph>,
+  runtime: Runtime,
+  calls: OpenCalls,
+): Activities {
   /** Our own errors are results, which Temporal does not retry. */
   async function at<T>(
     site: Site,
-    work: (worksite: Worksite, graph: Graph) => T | Promise<T>,
+    work: (port: ActivityPort) => T | Promise<T>,
   ): Promise<Worked<T>> {
-    let worksite;
+    let port;
     try {
-      const graph = graphFor(graphs, site);
-      worksite = new Worksite(graph, site, runtime);
-      return { value: await work(worksite, graph), warnings: worksite.warnings };
+      port = new ActivityPort(graphFor(graphs, site), site, runtime);
+      return { value: await work(port), ...leftBy(port) };
     } catch (error) {
       if (!(error instanceof SuperstepError)) throw error;
-      return { refusal: toRefusal(error), warnings: worksite?.warnings ?? [] };
+      if (port) describeFailure(port, error);
+      return { refusal: toRefusal(error), ...leftBy(port) };
     }
   }
 
   return {
-    deliver: (job) => at(job.site, (worksite) => deliver(worksite, job)),
+    deliver: (job) => at(job.site, (port) => deliver(port, job)),
 
     gather: (job) =>
-      at(job.site, (worksite, { codec }) =>
+      at(job.site, (port) =>
         checkSize(
           "A sub-workflow's input",
-          codec.encode(taskOf(worksite, job).message(), 'message'),
+          port.codec.encode(taskOf(port, job).message(), 'message'),
         ),
       ),
 
     route: (site, messages) =>
-      at(site, async (worksite) =>
+      at(site, async (port) =>
         checkSize(
           'The routing of one superstep',
-          await route(worksite.scopeWith({ messages: [...messages] })),
+          await route(port.scopeWith({ messages: [...messages] })),
         ),
       ),
 
     merge: (site, state, deliveries) =>
-      at(site, (worksite) => {
-        const scope = worksite.scopeWith({
+      at(site, (port) => {
+        const scope = port.scopeWith({
           state: new Map(state),
           superstep: { messages: [], deliveries },
         });
-        return checkSize('The merged state', mergeUpdates(scope, scope.plan.stateRules!));
+        return checkSize('The merged state', mergeUpdates(scope, scope.rules.stateRules!));
       }),
 
     admit: (site, requests, responses) =>
-      at(site, async (_, graph) => {
-        const given = responses.map(([id, text]): [string, unknown] => [
-          id,
-          graph.codec.decode(text),
-        ]);
+      at(site, async ({ graph, codec }) => {
+        const given = responses.map(([id, text, notes]) => [id, codec.view(text), notes] as const);
         return checkSize('The answer', await admitAnswers(graph, site.runId, requests, given));
       }),
+
+    check: (site, run, unread) =>
+      at(site, ({ graph }) => checkResumable(graph, site.runId, fromSnapshot(run), unread)),
+
+    openCall: (site, call) => at(site, (port) => calls.open(port, call)),
+
+    closeCall: (site, ending) => at(site, (port) => calls.close(port, ending)),
   };
+}
+
+function leftBy(port: ActivityPort | undefined): Omit<Worked<never>, 'value'> {
+  const changes = port?.unsent.length ? port.unsent.splice(0) : undefined;
+  return { warnings: port?.warnings ?? [], changes, isFull: port?.sender?.isFull || undefined };
 }
 
 function graphFor(graphs: ReadonlyMap<string, Graph>, { name, digest, runId }: Site): Graph {

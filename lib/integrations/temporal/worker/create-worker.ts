@@ -7,6 +7,7 @@ import { Graph } from '../graph';
 import { workerSdk } from '../peers';
 import { activitiesFor } from './activities';
 import { workflowBundle } from './bundle';
+import { OpenCalls } from './open-calls';
 
 /** A cancel reaches a handler in the answer to a heartbeat. */
 const HEARTBEAT_THROTTLE_MS = 2000;
@@ -37,6 +38,7 @@ export async function createWorker(
   const connection =
     settings.connection ?? (await NativeConnection.connect(connecting).catch(unreachable));
   const release = async () => settings.connection ?? (await connection.close());
+  const calls = new OpenCalls();
   try {
     const worker = await Worker.create({
       maxHeartbeatThrottleInterval: HEARTBEAT_THROTTLE_MS,
@@ -44,11 +46,11 @@ export async function createWorker(
       ...settings,
       connection,
       workflowBundle: bundle,
-      activities: activitiesFor(graphs, runtime),
+      activities: activitiesFor(graphs, runtime, calls),
     });
     // The caller has no other way to close a connection that was opened here.
     const run = worker.run.bind(worker);
-    worker.run = () => run().finally(() => release().catch(() => {}));
+    worker.run = () => run().finally(() => (calls.closeAll(), release().catch(() => {})));
     return worker;
   } catch (error) {
     await release();

@@ -1,0 +1,68 @@
+import { finite } from '../errors/options';
+import { cancelled } from '../errors/run-errors';
+import type { Change } from './change';
+import { faultOf, type Fault } from './faults';
+import type { Delivery, Flow } from './flow';
+import { receiptsIn, type InboxEntry } from './inbox';
+import { isOver, type Run } from './run';
+import type { Write } from './state';
+
+/* The changes that open and end a call's work on a run. */
+
+/** A call that carries on an unfinished one keeps that one's limit, unless it has its own. */
+export function startOf(
+  run: Run,
+  { maxIterations, by }: { readonly maxIterations?: number; readonly by?: string },
+  tokens?: string,
+): Change {
+  const isUnfinished = run.status === 'IN_PROGRESS' || run.status === 'INTERRUPTED';
+  return {
+    op: 'start',
+    maxIterations: finite(maxIterations) ?? (isUnfinished ? run.maxIterations : undefined),
+    tokens: tokens === run.tokens ? undefined : tokens,
+    by,
+  };
+}
+
+export function restOf({ requests }: Flow): Change {
+  return { op: 'stop', status: requests.size > 0 ? 'IDLE_WITH_PENDING_REQUESTS' : 'IDLE' };
+}
+
+/** Ends the work for `fault`. With `due`, the run is left for `recover`. */
+export function stopOf(fault: Fault, due = false): Change {
+  const status = fault.code === 'INTERRUPTED' || fault.code === 'CANCELLED' ? fault.code : 'FAILED';
+  return { op: 'stop', status, fault, due: due || undefined };
+}
+
+/** The finished deliveries of the open superstep whose `updates` wait for the user's reducers. */
+export function awaitingReducers({ superstep }: Flow): Delivery[] {
+  return superstep?.deliveries.filter(({ effects }) => effects?.updates) ?? [];
+}
+
+export interface Cancellation {
+  readonly runId: string;
+  readonly by: string | undefined;
+  /** The first unread entries of the inbox, which the cancel drops. */
+  readonly dropped: readonly InboxEntry[];
+  /** What the reducers made of `awaitingReducers`, or why they could not. */
+  readonly merged?: readonly [string, Write][];
+  readonly mergeFault?: Fault;
+}
+
+/** Keeps what has finished and drops the rest. A run that has no work stays as it is. */
+export function cancelOf(run: Run, cancellation: Cancellation): Change[] {
+  const { runId, by, dropped, merged, mergeFault } = cancellation;
+  const changes: Change[] = [];
+  if (dropped.length > 0) changes.push({ op: 'inbox', read: run.inboxRead + dropped.length });
+  // A dropped entry was accepted, so a repeat of it must not bring it back.
+  for (const receipt of receiptsIn(dropped)) changes.push({ op: 'receipt', receipt });
+  const dropsInput = dropped.some((entry) => entry.kind === 'resume' && entry.input);
+  if (isOver(run) && !dropsInput) return changes;
+  if (mergeFault) changes.push({ op: 'warn', fault: mergeFault });
+  return [...changes, { op: 'salvage', merged }, stopOf({ ...faultOf(cancelled(runId)), by })];
+}
+
+/** The changes that follow `start` in a call that begins an input or a replay at once. */
+export function openingOf(begins: Change, receipt: string | undefined): Change[] {
+  return receipt === undefined ? [begins] : [{ op: 'receipt', receipt }, begins];
+}

@@ -1,0 +1,71 @@
+import type { FailedAttempt, Progress } from './change';
+import { childIdOf, type Place } from './deliveries';
+import type { Fault } from './faults';
+import type { Delivery, Effects, Flow, Step } from './flow';
+
+/* What an unfinished delivery keeps: its steps, and the count of its failed attempts. */
+
+export function applyProgress(delivery: Delivery, change: Progress): void {
+  switch (change.op) {
+    case 'step': {
+      const { name, value, error, racedAfterMs } = change;
+      (delivery.steps ??= new Map<string, Step>()).set(name, { value, error, racedAfterMs });
+      return;
+    }
+    case 'handled':
+      for (const name of change.names) {
+        const step = delivery.steps?.get(name);
+        if (step) step.isHandled = true;
+      }
+      return;
+    case 'attempt': {
+      const { failed, nextAt, fault } = change;
+      delivery.tries = { failed, nextAt, fault };
+      for (const name of change.forget ?? []) delivery.steps?.delete(name);
+      spendSteps(delivery);
+    }
+  }
+}
+
+/**
+ * The steps that run again after an attempt has failed. `causes` are those whose error it failed
+ * with. Any other error that a later step began after was caught and acted on, and so it stays.
+ */
+export function stepsToForget({ steps }: Delivery, causes: ReadonlySet<string>) {
+  const names = [...(steps ?? [])]
+    .filter(([name, { error, isHandled }]) => error && (!isHandled || causes.has(name)))
+    .map(([name]) => name);
+  return names.length > 0 ? names : undefined;
+}
+
+/** Another attempt at a sub-workflow gives the deliveries inside it their attempts again. */
+export function retryChild(flow: Flow, { delivery: index, fault }: FailedAttempt): void {
+  if (fault || flow.children.size === 0) return;
+  const { messages, deliveries } = flow.superstep!;
+  const id = childIdOf({ tick: flow.tick, messages, delivery: deliveries[index]! });
+  const child = flow.children.get(id);
+  if (child) restartCounts(child.flow);
+}
+
+/** Forgets the failed attempts of a flow and its children. `culprit` is the node that failed the run. */
+export function restartCounts(flow: Flow, culprit?: string): void {
+  for (const delivery of flow.superstep?.deliveries ?? []) {
+    delivery.tries = undefined;
+    // Format 1 stored no attempts, so the run's fault is all that shows one to have failed.
+    if (delivery.dispatch.to === culprit) spendSteps(delivery);
+  }
+  for (const child of flow.children.values()) restartCounts(child.flow, culprit);
+}
+
+/** The effects that make `fault` the outcome of a map's element, if that map collects failures. */
+export function collected(flow: Flow, place: Place, fault: Fault): Partial<Effects> | undefined {
+  const { slot } = place.delivery;
+  // A value that no longer fits is a fault of the deploy, and no result of the element.
+  if (!slot || !flow.batches.get(slot[0])!.collect || fault.code === 'VALUE_CHANGED') return;
+  const child = childIdOf(place);
+  return { error: fault, child: flow.children.has(child) ? child : undefined };
+}
+
+function spendSteps({ steps }: Delivery): void {
+  for (const step of steps?.values() ?? []) step.isSpent = true;
+}

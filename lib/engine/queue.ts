@@ -1,0 +1,28 @@
+import { checkRest } from './checks';
+import { hasWork } from './dispatch';
+import type { Flow, Input, QueuedInput } from './flow';
+import type { Run } from './run';
+import type { Scope } from './scope';
+import { topologyOf } from './topology';
+
+/** The first queued input, if the run has finished with those before it. */
+export function dueInput({ shape, flow }: Run): QueuedInput | undefined {
+  const first = flow.queued[0];
+  if (!first || flow.superstep) return undefined;
+  if (first.isUrgent) return first;
+  return flow.requests.size === 0 && !hasWork(topologyOf(shape), flow) ? first : undefined;
+}
+
+/** Begins the due input. The input before it ends as it would have with nothing behind it. */
+export function beginDueInput(scope: Scope, run: Run): void {
+  if (!run.isRestReported && !run.flow.queued[0]!.isUrgent) checkRest(scope);
+  scope.halt.check();
+  scope.port.record({ op: 'dequeue' });
+  scope.hasCommitted = false;
+}
+
+/** The inputs that are stored, and whose delivery to the start executor is not committed yet. */
+export function pendingInputs({ superstep, messages, queued }: Flow): Input[] {
+  const inFlight = superstep ? superstep.messages.concat(messages) : messages;
+  return [...inFlight.filter((message) => message.kind === 'input'), ...queued];
+}

@@ -1,0 +1,30 @@
+import type { Flow, Message } from './flow';
+import { newRun, type Run } from './run';
+
+export interface ReplayOptions {
+  readonly createdAt: number;
+  readonly metadata: Run['metadata'] | undefined;
+  readonly reuseApprovals: boolean;
+}
+
+/** A new run that stands where `source` does. It takes over the source's value. */
+export function replayOf(source: Run, options: ReplayOptions): Run {
+  const { createdAt, metadata = source.metadata, reuseApprovals } = options;
+  const flow = { ...source.flow, outputs: [] };
+  markAnswers(flow, !reuseApprovals);
+  const run = newRun(source.shape, true, createdAt, metadata, flow);
+  run.answered = source.answered;
+  run.unattended = flow.queued.length;
+  run.notes.push(...source.notes);
+  return run;
+}
+
+/** An approval was given for one effect, so a tool must know that its answer is another run's. */
+function markAnswers(flow: Flow, isReplayed: boolean): void {
+  const mark = (message: Message) => {
+    if (message.kind === 'answer') message.isReplayed = isReplayed || undefined;
+  };
+  flow.messages.forEach(mark);
+  flow.superstep?.messages.forEach(mark);
+  for (const child of flow.children.values()) markAnswers(child.flow, isReplayed);
+}

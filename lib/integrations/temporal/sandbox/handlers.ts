@@ -1,0 +1,45 @@
+import { CancellationScope } from '@temporalio/workflow';
+import { flattenDelivery } from '../../../engine/snapshot';
+import { SuperstepError } from '../../../errors/superstep-error';
+import type { Execution } from './execution';
+import { asFailure } from './failures';
+import { recordProgress, unfinishedAt } from './job';
+import { toRefusal } from './payloads';
+import { FORMAT, type Messages } from './protocol';
+import { resume } from './resume';
+
+/** How an execution answers updates, signals and queries. */
+export function handlersOf(execution: Execution): Messages {
+  const { port } = execution;
+  const { journal } = port;
+  const { run, from } = journal;
+  return {
+    update: {
+      resume: async (update) => {
+        try {
+          const work = () => resume(port, update, () => execution.isCancelled);
+          return { value: await CancellationScope.nonCancellable(work) };
+        } catch (error) {
+          return { refusal: toRefusal(asFailure(error)) };
+        }
+      },
+    },
+    signal: {
+      interrupt: ({ code, message }) => execution.interrupt(new SuperstepError(code, message)),
+      canceller: (by) => void (execution.canceller ??= by),
+      progress: (key, changes) => recordProgress(journal, key, changes),
+      step: (key, step) => recordProgress(journal, key, [step]),
+    },
+    query: {
+      format: () => FORMAT,
+      view: () => ({ run: journal.view, earlier: from.earlier }),
+      events: (after) => journal.events(after),
+      steps: (key) => {
+        const delivery = unfinishedAt(run.flow, key);
+        return (delivery && flattenDelivery(delivery).steps) ?? [];
+      },
+      checkpoints: () => ({ marks: journal.marks, earlier: from.earlier }),
+      checkpoint: (index) => ({ found: journal.checkpoint(index), earlier: from.earlier }),
+    },
+  };
+}

@@ -1,0 +1,182 @@
+import { upsertMemo, workflowInfo } from '@temporalio/workflow';
+import { apply } from '../../../engine/apply';
+import type { Change, Fact } from '../../../engine/change';
+import type { Delivery } from '../../../engine/flow';
+import { inputsIn, openRequests, type InboxEntry } from '../../../engine/inbox';
+import { pendingInputs } from '../../../engine/queue';
+import { isOver, type Run } from '../../../engine/run';
+import { fromSnapshot, toSnapshot, type Snapshot } from '../../../engine/snapshot';
+import { bytesOf, LARGEST_PAYLOAD, tooLarge } from './payloads';
+import type {
+  CallInfo,
+  Carried,
+  CheckpointMark,
+  EventPage,
+  Memo,
+  TimedFact,
+  WireRules,
+} from './protocol';
+
+const PAGE_BYTES = 1_000_000;
+/** The most that UTF-8 takes for one unit of a JavaScript string. */
+const WIDEST_CHARACTER = 3;
+
+/** The run, and what this execution has done to it. Temporal's history makes all of it durable. */
+export class HistoryJournal {
+  readonly run: Run;
+  readonly inbox: InboxEntry[];
+  rules: WireRules;
+  /** The call that last started work in this execution. */
+  call: CallInfo = { isResumed: true };
+  /** Whether this execution has moved the run on. */
+  hasProgressed = false;
+  readonly marks: CheckpointMark[] = [];
+  private isShownAsAsking = false;
+  private readonly beginning: string;
+  private readonly changes: Change[] = [];
+  private readonly facts: TimedFact[] = [];
+  private readonly firstSeq: number;
+  private lastCheckpoint: number | string | undefined;
+  /** An upper bound of the run's size. Measuring is costly, so it waits until this is over the limit. */
+  private mostBytes: number;
+
+  constructor(readonly from: Carried) {
+    this.beginning = JSON.stringify(from.run);
+    this.run = fromSnapshot(from.run);
+    this.inbox = [...from.inbox];
+    ({ rules: this.rules, lastCheckpoint: this.lastCheckpoint } = from);
+    this.firstSeq = this.run.seq + 1;
+    this.mostBytes = bytesOf(from);
+  }
+
+  post(entry: InboxEntry): void {
+    this.inbox.push(entry);
+    this.mostBytes += WIDEST_CHARACTER * JSON.stringify(entry).length;
+  }
+
+  recordAll(changes: readonly Change[]): void {
+    for (const change of changes) this.record(change);
+  }
+
+  record(change: Change): void {
+    if (change.op === 'start') this.call = { isResumed: this.run.flow.tick > 0, by: change.by };
+    const facts: Fact[] = [];
+    apply(this.run, change, facts);
+    this.changes.push(change);
+    this.mostBytes += WIDEST_CHARACTER * JSON.stringify(change).length;
+    this.hasProgressed ||= change.op === 'finish' || change.op === 'commit';
+    const at = Date.now();
+    for (const fact of facts) {
+      this.facts.push({
+        fact: 'deliveries' in fact ? { ...fact, deliveries: fact.deliveries.map(brief) } : fact,
+        at,
+      });
+      if (fact.type !== 'checkpoint_saved') continue;
+      const checkpoint = {
+        kind: fact.kind,
+        iteration: fact.iteration,
+        previous: this.lastCheckpoint,
+      };
+      this.marks.push({ index: (this.lastCheckpoint = fact.seq), at, checkpoint });
+    }
+  }
+
+  /** Lets lists and waiting callers see the status without asking a worker. */
+  publishStatus(): void {
+    const { status, createdAt, flow } = this.run;
+    const hasPendingRequests = (this.isShownAsAsking = flow.requests.size > 0);
+    const superstep = { status, hasPendingRequests, createdAt, updatedAt: Date.now() };
+    upsertMemo({ superstep } satisfies Memo);
+  }
+
+  /** For a run that asks in one branch, and works on in another. */
+  publishRequests(): void {
+    if (this.run.flow.requests.size > 0 !== this.isShownAsAsking) this.publishStatus();
+  }
+
+  carried(): Carried {
+    const { from, rules, inbox, lastCheckpoint, run } = this;
+    const own =
+      this.facts.length > 0 ? [{ execution: workflowInfo().runId, lastSeq: run.seq }] : [];
+    return {
+      ...from,
+      rules,
+      inbox,
+      lastCheckpoint,
+      run: toSnapshot(run),
+      earlier: [...from.earlier, ...own],
+    };
+  }
+
+  /** Whether the run could be handed to another execution. */
+  get fits(): boolean {
+    if (this.mostBytes > LARGEST_PAYLOAD) this.mostBytes = bytesOf(this.carried());
+    return this.mostBytes <= LARGEST_PAYLOAD;
+  }
+
+  checkFits(): void {
+    if (!this.fits)
+      throw tooLarge('The run, with its state, messages and outputs,', this.mostBytes);
+  }
+
+  /** What `runs.get` needs. Of a run that has outgrown a payload, that is its status alone. */
+  get view(): Snapshot {
+    const { flow, ...run } = toSnapshot(this.run);
+    const bare = {
+      ...flow,
+      messages: [],
+      joins: [],
+      batches: [],
+      queued: [...pendingInputs(this.run.flow), ...inputsIn(this.inbox)],
+      kept: undefined,
+      local: [],
+      children: [],
+      superstep: undefined,
+    };
+    const requests = isOver(this.run) ? [] : [...openRequests(this.run, this.inbox).values()];
+    run.openingAnswers = undefined;
+    const view = { ...run, flow: { ...bare, requests } };
+    if (bytesOf(view) <= LARGEST_PAYLOAD) return view;
+    return {
+      ...run,
+      warnings: [],
+      flow: { ...bare, queued: [], state: [], requests: [], outputs: [] },
+    };
+  }
+
+  events(after: number): EventPage {
+    const facts: TimedFact[] = [];
+    let bytes = 0;
+    // Older events lie in an earlier execution.
+    for (let at = after + 1 - this.firstSeq; at >= 0 && at < this.facts.length; at++) {
+      bytes += bytesOf(this.facts[at]);
+      if (bytes > PAGE_BYTES && facts.length > 0) break;
+      facts.push(this.facts[at]!);
+    }
+    const { seq, status } = this.run;
+    return { facts, seq, isWorking: status === 'IN_PROGRESS', earlier: this.from.earlier };
+  }
+
+  /** The run as it was at a checkpoint, from this execution's changes. */
+  checkpoint(index: number) {
+    const mark = this.marks.find((one) => one.index === index);
+    if (!mark) return undefined;
+    const run = fromSnapshot(JSON.parse(this.beginning) as Snapshot);
+    for (let at = 0; run.seq < index; at++) {
+      apply(run, JSON.parse(JSON.stringify(this.changes[at])) as Change, []);
+    }
+    const { deliveries } = this.facts[index - this.firstSeq]!.fact as Fact & {
+      type: 'checkpoint_saved';
+    };
+    const found = { mark, run: toSnapshot(run), deliveries };
+    return bytesOf(found) <= LARGEST_PAYLOAD ? found : undefined;
+  }
+}
+
+/** All that an event says of a delivery. */
+function brief({ dispatch: { to }, effects }: Delivery): Delivery {
+  return {
+    dispatch: { to },
+    effects: { ms: effects!.ms, attempts: effects!.attempts, error: effects!.error },
+  } as Delivery;
+}

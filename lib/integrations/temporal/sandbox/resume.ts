@@ -1,0 +1,66 @@
+import type { Answers } from '../../../engine/change';
+import { isRepeat, judge, leavesAsItIs, requestsFor, toPost } from '../../../engine/inbox';
+import { openingOf, startOf } from '../../../engine/lifecycle';
+import { toSnapshot } from '../../../engine/snapshot';
+import { graphChanged } from '../../../errors/run-errors';
+import { differences } from '../../../graph/signature';
+import { migrateUpdate } from './migrations';
+import { bytesOf, fromRefusal } from './payloads';
+import type { Outcome, Resumed, ResumeUpdate } from './protocol';
+import type { SandboxPort } from './scope';
+
+/** Takes input or answers, and sets the run going. What it throws leaves the run untouched. */
+export async function resume(
+  port: SandboxPort,
+  given: ResumeUpdate,
+  isClosing: () => boolean,
+): Promise<Resumed> {
+  const { journal, traffic, runId } = port;
+  const { run, inbox } = journal;
+  const { format, shape, rules, maxIterations, by, entry } = migrateUpdate(given);
+  const changes = differences(run.shape, shape);
+  if (changes.length > 0) throw graphChanged(runId, changes);
+  await traffic.add(bytesOf(given));
+  // A history of format 1 has no such check to replay.
+  if (format > 1 && run.status !== 'IN_PROGRESS') {
+    valueOf(await traffic.locally('check', port.site, toSnapshot(run), inbox), runId);
+  }
+  const isNew = entry.answers.length > 0 && !isRepeat(runId, run, inbox, entry);
+  const answers = isNew ? await admit(port, entry.answers) : [];
+  if (isClosing()) return { again: true };
+
+  const after = run.seq;
+  const isBusy = run.status === 'IN_PROGRESS';
+  const busyAdvice = 'Temporal carries it on by itself';
+  const verdict = judge(run, inbox, entry, {
+    runId,
+    queueInputs: rules.queueInputs,
+    isBusy,
+    busyAdvice,
+  });
+  if (verdict === 'post') journal.post(toPost({ ...entry, answers }, rules.queueInputs));
+  if (isBusy) return { after, isIdle: false };
+  if (leavesAsItIs(run, inbox, verdict)) return { after, isIdle: true };
+  journal.rules = rules;
+  journal.record(startOf(run, { maxIterations, by }));
+  if (verdict === 'begin') {
+    const begins = { op: 'input', to: run.shape.nodes[0]!.id, ...entry.input! } as const;
+    for (const change of openingOf(begins, entry.receipt)) journal.record(change);
+  }
+  journal.publishStatus();
+  return { after, isIdle: false };
+}
+
+/** The workflow has none of the user's classes, so a worker parses the answers. */
+async function admit(
+  { journal, traffic, runId, site }: SandboxPort,
+  responses: Answers,
+): Promise<Answers> {
+  const requests = requestsFor(runId, journal.run, journal.inbox, responses);
+  return valueOf(await traffic.locally('admit', site, requests, responses), runId);
+}
+
+function valueOf<T>(outcome: Outcome<T>, runId: string): T {
+  if ('refusal' in outcome) throw fromRefusal(outcome.refusal, runId);
+  return outcome.value;
+}

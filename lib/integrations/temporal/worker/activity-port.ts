@@ -1,0 +1,94 @@
+import type { Change } from '../../../engine/change';
+import type { Fault } from '../../../engine/faults';
+import { emptyFlow, type Flow } from '../../../engine/flow';
+import { Halt } from '../../../engine/halt';
+import { applyProgress } from '../../../engine/progress';
+import { Scope } from '../../../engine/scope';
+import { topologyOf } from '../../../engine/topology';
+import type { Runtime } from '../../../index';
+import type { RunPort, RunScope } from '../../../runtime/run-port';
+import { systemTime } from '../../../time/clocks';
+import { unsupported, type Graph } from '../graph';
+import type { HandlerChange, Site } from '../sandbox/protocol';
+import type { StepSender } from './step-sender';
+
+/** A run as one activity sees it, so that the local runtime's code does the activity's work. */
+export class ActivityPort implements RunPort {
+  readonly plan;
+  readonly codec;
+  readonly runId;
+  readonly identity;
+  readonly metadata;
+  readonly notes;
+  readonly time = systemTime;
+  readonly halt = new Halt();
+  readonly drain = new Halt();
+  readonly isStreaming = false;
+  readonly observed = false;
+  /** Any worker may get any delivery, so each may be the first after a deploy. */
+  readonly mayBeStale = true;
+  /** A failure travels in payloads that hold its delivery as well. */
+  readonly longestInput = 20_000;
+  readonly warnings: Fault[] = [];
+  /** What the handler has recorded, and the workflow has not been sent yet. */
+  readonly unsent: HandlerChange[] = [];
+  /** Only an ordinary activity can signal its workflow, and sets this. */
+  sender: StepSender | undefined;
+  private flow = emptyFlow();
+
+  constructor(
+    readonly graph: Graph,
+    private readonly site: Site,
+    readonly runtime: Runtime,
+  ) {
+    ({ plan: this.plan, codec: this.codec } = graph);
+    ({ runId: this.runId, metadata: this.metadata } = site);
+    this.identity = [site.name, site.runId, site.createdAt];
+    this.notes = site.notes ?? [];
+  }
+
+  /** The graph at the site, with as much of its flow as the activity was sent. */
+  scopeWith(part: Partial<Flow>): RunScope {
+    const { path, childIds, origin, maxIterations } = this.site;
+    let { plan } = this;
+    let topology = topologyOf(this.graph.shape);
+    for (const id of path ?? []) {
+      plan = plan.nodes.get(id)!.child!;
+      topology = topology.children.get(id)!;
+    }
+    this.flow = { ...emptyFlow(), ...part };
+    const nesting = path && { path, childIds: childIds!, origin: origin! };
+    return new Scope(this, plan, topology, this.flow, this.halt, maxIterations, nesting);
+  }
+
+  record(given: Change): void {
+    if (given.op === 'warn') return void this.warnings.push(given.fault);
+    const change = given as HandlerChange;
+    if (change.op === 'step' || change.op === 'keep') this.stepSender.makeRoomFor(change);
+    if (change.op !== 'keep') applyProgress(this.flow.superstep!.deliveries[0]!, change);
+    this.unsent.push(change);
+  }
+
+  save(): Promise<void> | undefined {
+    return this.sender?.flush();
+  }
+
+  guardStep<T>(work: () => Promise<T>): Promise<T> {
+    return this.stepSender.guard(work);
+  }
+
+  drainEarly(): undefined {}
+
+  /** No call has a `runtime` of its own on Temporal. */
+  isRelayed(): boolean {
+    return false;
+  }
+
+  /** Live events stay in the process that makes them, and no subscriber is here. */
+  emit(): void {}
+
+  private get stepSender(): StepSender {
+    if (this.sender) return this.sender;
+    throw unsupported('A step in a cheap node', 'Leave `cheap` out for this node');
+  }
+}

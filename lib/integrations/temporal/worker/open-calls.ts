@@ -1,0 +1,125 @@
+import type { WorkflowHandle } from '@temporalio/client';
+import { Halt } from '../../../engine/halt';
+import type { Run } from '../../../engine/run';
+import { isResting } from '../../../engine/run';
+import { interrupted } from '../../../errors/run-errors';
+import { hasCode } from '../../../errors/superstep-error';
+import type { RunStatus } from '../../../index';
+import { RunInterception } from '../../../runtime/calls/intercepted-run';
+import { errorOfFault } from '../../../runtime/failures';
+import { activitySdk } from '../peers';
+import type { CallInfo, Ending, Memo } from '../sandbox/protocol';
+import type { ActivityPort } from './activity-port';
+
+/** How often a worker checks that it has not missed the end of a call, which went to another worker. */
+const LOOK_EVERY_MS = 10_000;
+/** How long the end of a call waits for its hooks. */
+const PATIENCE_MS = 1000;
+
+const HANDED_ON: Ending = { status: 'IN_PROGRESS', fault: undefined };
+
+interface OpenCall {
+  /** Settles once the hooks have called `next`, with the run's failure if they ended without. */
+  readonly entered: Promise<Error | void>;
+  readonly notes: Run['notes'];
+  end(ending: Ending): Promise<unknown>;
+}
+
+/** The calls whose `interceptRun` hooks wait in `next` on this worker, while Temporal works on their runs. */
+export class OpenCalls {
+  private readonly calls = new Map<string, OpenCall>();
+
+  /** Gives what the hooks remember. */
+  async open(port: ActivityPort, info: CallInfo): Promise<Run['notes']> {
+    const { client, info: activity, cancellationSignal } = activitySdk().Context.current();
+    const { workflowId, runId: execution } = activity.workflowExecution!;
+    void this.calls.get(workflowId)?.end(HANDED_ON);
+    const call = this.enter(
+      workflowId,
+      port,
+      info,
+      client.workflow.getHandle(workflowId, execution),
+    );
+    cancellationSignal.addEventListener('abort', () => port.halt.stop(interrupted('Temporal')));
+    const refusal = await port.halt.race(call.entered).catch((error: unknown) => {
+      throw hasCode(error, 'INTERRUPTED') ? cancellationSignal.reason : error;
+    });
+    if (refusal) throw refusal;
+    return call.notes;
+  }
+
+  /** A call that another worker began is reported here as one that was resumed, as after a crash. */
+  async close(port: ActivityPort, ending: Ending): Promise<void> {
+    const { workflowId } = activitySdk().Context.current().info.workflowExecution!;
+    const call = this.calls.get(workflowId) ?? this.enter(workflowId, port, { isResumed: true });
+    const ended = new Halt();
+    await Promise.race([call.end(ending), port.time.sleep(PATIENCE_MS, ended).catch(() => {})]);
+    ended.stop(interrupted('the end of its hooks'));
+  }
+
+  /** For a worker that stops. The runs go on elsewhere. */
+  closeAll(): void {
+    for (const call of this.calls.values()) void call.end(HANDED_ON);
+  }
+
+  private enter(
+    id: string,
+    port: ActivityPort,
+    { isResumed, by }: CallInfo,
+    execution?: WorkflowHandle,
+  ) {
+    const { plan, runId, runtime, codec } = port;
+    const notes = new Map<string, string>();
+    let [onNext, settle] = [() => {}, (_: Ending) => {}];
+    const hasCalledNext = new Promise<void>((resolve) => (onNext = resolve));
+    const ending = new Promise<Ending>((resolve) => (settle = resolve));
+    const facts = {
+      ...{
+        workflowName: plan.name,
+        runId,
+        metadata: Object.fromEntries(port.metadata),
+        isResumed,
+        by,
+        runtime,
+      },
+      recall: (key: string) => notes.get(key) ?? new Map(port.notes).get(key),
+      remember: (key: string, text: string) => void notes.set(key, text),
+    };
+    const { ended } = new RunInterception(
+      plan.interceptors,
+      facts,
+      async (): Promise<RunStatus> => {
+        onNext();
+        const { status, fault } = await ending;
+        if (fault && !isResting(status)) throw errorOfFault(codec, runId, fault);
+        return status;
+      },
+    );
+    const look = async () => (await isAtWork(execution!)) || call.end(HANDED_ON);
+    const looking = execution && setInterval(() => void look(), LOOK_EVERY_MS).unref();
+    const call: OpenCall = {
+      entered: Promise.race([hasCalledNext, ended]),
+      get notes() {
+        return [...notes];
+      },
+      end: (how) => {
+        clearInterval(looking);
+        if (this.calls.get(id) === call) this.calls.delete(id);
+        settle(how);
+        return ended;
+      },
+    };
+    this.calls.set(id, call);
+    return call;
+  }
+}
+
+/** While the server is out of reach, the run may well be at work. */
+async function isAtWork(execution: WorkflowHandle): Promise<boolean> {
+  try {
+    const { status, memo } = await execution.describe();
+    return status.name === 'RUNNING' && (memo as Partial<Memo>).superstep?.status === 'IN_PROGRESS';
+  } catch (error) {
+    return (error as Error).name !== 'WorkflowNotFoundError';
+  }
+}

@@ -1,0 +1,105 @@
+import type { Inbox } from '../../checkpoints/record';
+import type { Answers } from '../../engine/change';
+import { judge, requestsFor, toPost, type ResumeEntry, type Verdict } from '../../engine/inbox';
+import type { Run } from '../../engine/run';
+import { Semaphore } from '../../engine/semaphore';
+import { entryOf } from '../../engine/flow';
+import { outcomeUnknown } from '../../errors/run-errors';
+import { hasCode } from '../../errors/superstep-error';
+import type { Host } from '../host';
+import { admitAnswers } from './admission';
+import type { Caller } from './caller';
+import { keyDigest } from './receipts';
+import { checkResumable } from './resumable';
+
+/** How long one call may keep others of this process from posting. Its write may never return. */
+const LONGEST_TURN_MS = 1000;
+
+export interface View {
+  readonly run: Run;
+  readonly inbox: Inbox;
+  /** Set where `run` is ahead of its store. */
+  readonly savedSeq?: number;
+}
+
+/** One call's inbox entry on its way into a run. The entry's answers are not parsed yet. */
+export class Arrival {
+  private answers: Answers | undefined;
+
+  constructor(
+    private readonly host: Host,
+    readonly runId: string,
+    readonly entry: ResumeEntry,
+    private readonly caller: Caller,
+  ) {}
+
+  /** Whether the call asks to move the run onto this program's graph, and brings only an input. */
+  get mayAdopt(): boolean {
+    const { input, answers } = this.entry;
+    return this.caller.options.adoptGraph === true && input !== undefined && answers.length === 0;
+  }
+
+  /** Gives the engine's verdict, and refuses answers that do not parse. Stores nothing. */
+  async check({ run, inbox: { unread } }: View, isBusy: boolean): Promise<Verdict> {
+    const { host, runId, entry } = this;
+    const verdict = judge(run, unread, entry, {
+      runId,
+      queueInputs: host.plan.queueInputs,
+      isBusy,
+    });
+    if (verdict !== 'post') return verdict;
+    const requests = requestsFor(runId, run, unread, entry.answers);
+    this.answers ??= await admitAnswers(host, runId, requests, entry.answers);
+    return verdict;
+  }
+
+  /** Judges the entry, and posts it if that is the verdict. `look` shows the run after a lost race. */
+  async offer(first: View, look: () => Promise<View>, isBusy: boolean): Promise<Verdict> {
+    let verdict = await this.tryOnce(first, isBusy);
+    // Those who lost take turns. Racing again, n answers would look at the run n² times.
+    while (!verdict) verdict = await this.inTurn(async () => this.tryOnce(await look(), isBusy));
+    return verdict;
+  }
+
+  private async tryOnce(view: View, isBusy: boolean): Promise<Verdict | undefined> {
+    const { host, runId, caller } = this;
+    const { posted, unread } = view.inbox;
+    const seq = view.savedSeq ?? view.run.seq;
+    // A holder has made this check already, or is moving the run onto its own graph.
+    if (isBusy) await checkResumable(host, runId, view.run, unread);
+    const verdict = await this.check(view, isBusy);
+    if (verdict === 'post' && !(await this.post(posted + 1))) return undefined;
+    if (verdict === 'post') caller.accept(runId, { position: posted + 1, seq });
+    if (verdict === 'repeat') caller.accept(runId, { position: posted, seq });
+    return verdict;
+  }
+
+  private async post(position: number): Promise<boolean> {
+    const { host, runId, caller, entry } = this;
+    const { idempotencyKey: key } = caller.options;
+    if (entry.input && Object.keys(caller.runtime).length > 0) {
+      caller.id ??= key === undefined ? host.time.uuid() : keyDigest(`${runId}\0${key}`);
+      host.runtimes.keep(caller.id, caller.runtime);
+    }
+    const input = entry.input && { ...entry.input, caller: caller.id };
+    const posted = toPost({ ...entry, answers: this.answers!, input }, host.plan.queueInputs);
+    try {
+      return await host.store.post(runId, position, posted);
+    } catch (error) {
+      throw hasCode(error, 'STORAGE_FAILED') ? outcomeUnknown(error) : error;
+    }
+  }
+
+  private inTurn<T>(action: () => Promise<T>): Promise<T> {
+    const { posting, time } = this.host;
+    const line = entryOf(posting, this.runId, () => new Semaphore(1));
+    return new Promise((resolve, reject) => {
+      const turn = () =>
+        new Promise<void>((end) => {
+          const stopTimer = time.after(LONGEST_TURN_MS, end, true);
+          void action().then(resolve, reject).then(stopTimer).then(end);
+        });
+      void line.pass(turn).then(() => line.isIdle && posting.delete(this.runId));
+    });
+  }
+}

@@ -1,0 +1,42 @@
+import type { Change } from '../../engine/change';
+import { leavesAsItIs, readInbox, upToCancel, type InboxEntry } from '../../engine/inbox';
+import { openingOf } from '../../engine/lifecycle';
+import type { Arrival } from './arrival';
+import type { HeldRun } from './held-run';
+import { isReserved } from './reservation';
+import { adoption, checkResumable } from './resumable';
+import type { RunResult } from './run-result';
+import { outcomeOf, storeCancel } from './stopping';
+import { work } from './work';
+
+/** Works on a held run, with whatever the call brings. Gives nothing if another call is to go on with it. */
+export async function carryOn(held: HeldRun, arrival?: Arrival): Promise<RunResult | undefined> {
+  const { host, runId, run, journal, caller } = held;
+  let inbox = await journal.inbox();
+  if (upToCancel(inbox.unread).length > 0) inbox = await storeCancel(held, inbox);
+  const adopted = arrival?.mayAdopt && adoption(host, run);
+  if (!adopted) await checkResumable(host, runId, run, inbox.unread);
+  const look = async () => ({ run, inbox: await journal.inbox() });
+  const verdict = (await arrival?.offer({ run, inbox }, look, false)) ?? 'continue';
+  if (leavesAsItIs(run, inbox.unread, verdict)) return leaveAsItIs(held, inbox.unread);
+  if (verdict !== 'begin' && !caller.options.takeOver && isReserved(host, run, caller))
+    return undefined;
+
+  const opening: Change[] = adopted ? [adopted] : [];
+  if (verdict === 'post') held.ownAnswers = new Set(arrival!.entry.answers.map(([id]) => id));
+  if (verdict === 'begin') {
+    const { input, receipt } = arrival!.entry;
+    opening.push(...openingOf({ op: 'input', to: host.plan.start.id, ...input! }, receipt));
+  }
+  await held.begin(opening, verdict === 'begin');
+  return work(held);
+}
+
+/** `late` are answers whose requests were closed while they were being posted. */
+async function leaveAsItIs(held: HeldRun, late: readonly InboxEntry[]): Promise<RunResult> {
+  const { host, runId, run } = held;
+  for (const changes of readInbox(run, late)) changes.forEach((change) => held.record(change));
+  await held.journal.save();
+  held.repeatStatus();
+  return outcomeOf(host, runId, run);
+}

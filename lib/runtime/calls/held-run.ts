@@ -1,0 +1,231 @@
+import type { Saved } from '../../checkpoints/record';
+import type { Journal } from '../../checkpoints/run-store';
+import type { Change } from '../../engine/change';
+import { Halt } from '../../engine/halt';
+import { startOf } from '../../engine/lifecycle';
+import type { Run } from '../../engine/run';
+import { interrupted, outcomeUnknown } from '../../errors/run-errors';
+import { hasCode, type SuperstepError } from '../../errors/superstep-error';
+import type { Runtime } from '../../executors/workflow-context';
+import type { Plan } from '../../graph/plan';
+import type { Codec } from '../../messages/codec';
+import { restoreError } from '../../messages/error-classes';
+import type { ErrorRecord } from '../../messages/error-record';
+import type { Time } from '../../time/time';
+import { toEvent } from '../events/committed-events';
+import type { Listener, WorkflowEvent } from '../events/events';
+import type { Host } from '../host';
+import type { RunPort } from '../run-port';
+import type { Caller } from './caller';
+
+type Phase = 'claimed' | 'loaded' | 'working' | 'closing' | 'closed';
+
+/** This process's hold on one run, from claiming it to giving it up. */
+export class HeldRun implements RunPort {
+  readonly plan: Plan;
+  readonly codec: Codec;
+  readonly time: Time;
+  readonly isStreaming: boolean;
+  readonly halt = new Halt();
+  readonly drain = new Halt();
+  runtime: Runtime;
+  journal!: Journal;
+  /** Whether the start of this call's work is stored. */
+  hasBegun = false;
+  /** Whether an earlier call has worked on the run. */
+  isResumed = false;
+  mayBeStale = false;
+  /** The requests that this call has answered. */
+  ownAnswers: ReadonlySet<string> | undefined;
+  /** Set by a `runs.cancel` in this process. It drops the whole inbox, and then `isStored`. */
+  cancelledHere: { readonly by: string | undefined; isStored: boolean } | undefined;
+  /** Others who follow the run. */
+  watchers: Set<Listener> | undefined;
+  private listener: Listener | undefined;
+  private lastStatus: WorkflowEvent | undefined;
+  private phase: Phase = 'claimed';
+  private waiting: (() => void)[] | undefined;
+  private inputCaller: string | undefined;
+  private readonly stopListening: (() => void) | undefined;
+
+  constructor(
+    readonly host: Host,
+    readonly runId: string,
+    readonly caller: Caller,
+  ) {
+    ({ plan: this.plan, codec: this.codec, time: this.time } = host);
+    this.runtime = caller.runtime;
+    this.isStreaming = caller.options.streaming ?? caller.listener !== undefined;
+    if (caller.canStop) this.stopListening = caller.halt.onStop((reason) => this.halt.stop(reason));
+    host.held.set(runId, this);
+    this.drainEarly();
+  }
+
+  get run(): Run {
+    return this.journal.run;
+  }
+
+  get identity(): unknown[] {
+    return [this.plan.name, this.runId, this.run.createdAt];
+  }
+
+  get metadata(): Run['metadata'] {
+    return this.run.metadata;
+  }
+
+  get notes(): Run['notes'] {
+    return this.run.notes;
+  }
+
+  get observed(): boolean {
+    return this.listener !== undefined || this.watchers !== undefined || this.host.events.observed;
+  }
+
+  get isEnding(): boolean {
+    if (this.phase === 'claimed' || this.phase === 'loaded') return false;
+    return (
+      this.phase !== 'working' || Boolean(this.halt.reason) || this.run.status !== 'IN_PROGRESS'
+    );
+  }
+
+  /** Whether the call got the run, and the store has all that it did. */
+  get isSaved(): boolean {
+    return this.journal !== undefined && this.journal.savedSeq === this.run.seq;
+  }
+
+  /** Whether other calls may judge their entries by `run`. An opening that is not stored yet may never be. */
+  get isShowable(): boolean {
+    return this.phase === 'loaded'
+      ? this.isSaved && this.run.seq > 0
+      : this.phase === 'working' && !this.isEnding;
+  }
+
+  /** Resolves once the call has the run, or has been refused it. */
+  async loaded(): Promise<void> {
+    while (this.phase === 'claimed') await this.nextPhase();
+  }
+
+  /** Resolves once the call has stored its start, or has been refused. */
+  async begun(): Promise<void> {
+    while (this.phase === 'claimed' || this.phase === 'loaded') await this.nextPhase();
+  }
+
+  async ended(): Promise<void> {
+    while (this.phase !== 'closed') await this.nextPhase();
+  }
+
+  attach(journal: Journal): void {
+    this.journal = journal;
+    journal.onSaved = (saved) => this.publish(saved);
+    this.enter('loaded');
+  }
+
+  /** Lets the deliveries under way finish, starts no others, and leaves the run for `recover`. */
+  startDraining(): SuperstepError {
+    if (!this.drain.reason) this.drain.stop(interrupted('a shutdown'));
+    return this.drain.reason!;
+  }
+
+  drainEarly(): SuperstepError | undefined {
+    return this.host.shutdowns > 0 ? this.startDraining() : undefined;
+  }
+
+  /** Stores the start of the call's work. With `bringsInput`, that write is what accepts the call. */
+  async begin(opening: readonly Change[], bringsInput: boolean): Promise<void> {
+    const { run, caller, host } = this;
+    this.listener = caller.listener;
+    this.isResumed = run.flow.tick > 0;
+    this.mayBeStale = this.isResumed && run.durable;
+    this.record(startOf(run, caller.options, run.durable ? host.tokens : undefined));
+    for (const change of opening) this.record(change);
+    try {
+      await this.journal.save();
+    } catch (error) {
+      throw bringsInput && hasCode(error, 'STORAGE_FAILED') ? outcomeUnknown(error) : error;
+    }
+    if (!caller.isForWorkInFlight) this.pickRuntime();
+    this.hasBegun = true;
+    caller.accept(this.runId, caller.place ?? { position: 0, seq: 0 });
+    this.enter('working');
+  }
+
+  /** An input from the queue runs with the `runtime` of its own call. */
+  pickRuntime(): void {
+    const { inputCaller } = this.run;
+    const { runtimes } = this.host;
+    if (inputCaller !== this.inputCaller) runtimes.forget(this.inputCaller);
+    this.inputCaller = inputCaller;
+    if (inputCaller !== undefined) this.runtime = runtimes.of(inputCaller, this.caller);
+  }
+
+  /** For a call that finds nothing to do: its one event is the status that is stored already. */
+  repeatStatus(): void {
+    const { runId, caller } = this;
+    const { seq, status } = this.run;
+    caller.listener?.({ type: 'status', runId, timestamp: this.time.now(), seq, status });
+    caller.onAccepted?.(runId);
+  }
+
+  /** The last status goes out only now, so that whoever hears it can take the run at once. */
+  async close(): Promise<void> {
+    if (this.phase === 'closing' || this.phase === 'closed') return this.ended();
+    if (this.inputCaller) this.pickRuntime();
+    this.stopListening?.();
+    this.enter('closing');
+    const closing = (this.journal as Journal | undefined)?.close();
+    if (closing) await closing;
+    this.host.held.delete(this.runId);
+    if (this.lastStatus) this.send(this.lastStatus);
+    this.enter('closed');
+  }
+
+  record(change: Change): void {
+    this.journal.record(change);
+  }
+
+  /** A handler may catch a failed save, so the failure also halts the run. */
+  save(): Promise<void> | undefined {
+    return this.journal.save()?.catch((error: SuperstepError) => {
+      this.halt.stop(error);
+      throw error;
+    });
+  }
+
+  restoreError(record: ErrorRecord): unknown {
+    return restoreError(record, this.codec);
+  }
+
+  isRelayed(requestId: string): boolean {
+    return !this.ownAnswers?.has(requestId) || this.runtime !== this.caller.runtime;
+  }
+
+  emit(event: WorkflowEvent): void {
+    if (!this.halt.reason) this.send(event);
+  }
+
+  publish(saved: Saved): void {
+    if (!this.observed) return;
+    for (const fact of saved.facts) {
+      const event = toEvent(fact, saved, this.runId, this.codec);
+      const isLast = event.type === 'status' && event.status !== 'IN_PROGRESS';
+      if (!isLast && this.lastStatus) this.send(this.lastStatus, false);
+      this.lastStatus = isLast ? event : undefined;
+      if (!isLast) this.send(event);
+    }
+  }
+
+  private nextPhase(): Promise<void> {
+    return new Promise((resolve) => (this.waiting ??= []).push(resolve));
+  }
+
+  private enter(phase: Phase): void {
+    this.phase = phase;
+    if (this.waiting) for (const resolve of this.waiting.splice(0)) resolve();
+  }
+
+  private send(event: WorkflowEvent, toCaller = true): void {
+    if (toCaller) this.listener?.(event);
+    if (this.watchers) for (const watcher of this.watchers) watcher(event);
+    if (this.host.events.observed) this.host.events.next(event);
+  }
+}

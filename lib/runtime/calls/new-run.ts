@@ -1,0 +1,71 @@
+import type { Change } from '../../engine/change';
+import { requestsFor } from '../../engine/inbox';
+import { replayOf } from '../../engine/replay';
+import type { Run } from '../../engine/run';
+import { checkFlag } from '../../errors/options';
+import { kindOf, quote, reasonOf } from '../../errors/phrases';
+import { SuperstepError } from '../../errors/superstep-error';
+import { isPlainObject } from '../../messages/object-kind';
+import type { Time } from '../../time/time';
+import type { Program } from '../program';
+import { admitAnswers, takeResponses } from './admission';
+import type { Caller } from './caller';
+import { receiptOf, runIdOfKey } from './receipts';
+import { checkResumable } from './resumable';
+import type { ReplayFrom } from './resume-from';
+
+/** A run that is not stored yet. */
+export interface NewRun {
+  readonly run: Run;
+  /** The change that begins the run: an input, or a replay. */
+  readonly begins: Change;
+  readonly receipt: string | undefined;
+  readonly replayOf?: string;
+}
+
+export function idOfNewRun({ options: { runId, idempotencyKey } }: Caller, time: Time): string {
+  return runId ?? (idempotencyKey === undefined ? time.newRunId() : runIdOfKey(idempotencyKey));
+}
+
+/** Checks a replay, and copies the run from its checkpoint. */
+export async function prepareReplay(
+  program: Program,
+  from: ReplayFrom,
+  { metadata, options }: Caller,
+  createdAt: number,
+  load: (checkpointId: string) => Promise<{ runId: string; run: Run }>,
+): Promise<NewRun> {
+  const { replayFrom, reuseApprovals = false } = from;
+  checkFlag('reuseApprovals', reuseApprovals);
+  const responses = takeResponses(program, from.responses, options.by);
+  const state = takeState(program, from.state ?? {});
+  const receipt = receiptOf(options.idempotencyKey, from);
+  const { runId, run: source } = await load(replayFrom);
+  // The checkpoint's own opening answers belong to the replay that was begun with them.
+  source.openingAnswers = undefined;
+  await checkResumable(program, runId, source);
+  const requests = requestsFor(runId, source, [], responses);
+  const answers = await admitAnswers(program, runId, requests, responses);
+  const run = replayOf(source, { createdAt, metadata, reuseApprovals });
+  const begins = {
+    op: 'replay',
+    state,
+    answers: answers.length > 0 ? answers : undefined,
+  } as const;
+  return { run, begins, receipt, replayOf: replayFrom };
+}
+
+function takeState({ codec, plan }: Program, state: unknown): [string, unknown?][] {
+  try {
+    if (!isPlainObject(state)) throw new TypeError(`it is ${kindOf(state)}, not an object.`);
+    return Object.entries(state).map(([key, value]) => {
+      if (value === undefined) return [key];
+      const [issue] = plan.stateRules?.issuesOf({ [key]: value }) ?? [];
+      if (issue) throw new RangeError(`${quote(key)} ${issue.message}.`);
+      return [key, codec.encode(value, `state[${quote(key)}]`)];
+    });
+  } catch (cause) {
+    const message = `The state for the replay was refused: ${reasonOf(cause)}`;
+    throw new SuperstepError('INVALID_INPUT', message, { cause });
+  }
+}

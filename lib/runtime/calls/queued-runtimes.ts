@@ -1,0 +1,33 @@
+import type { Runtime } from '../../executors/workflow-context';
+import { NO_RUNTIME, type Caller } from './caller';
+
+/** Bounds what is left behind by inputs that another process went on to finish or cancel. */
+const MOST_KEPT = 10_000;
+
+/** The `runtime` of each call in this process that has queued an input, until that input is done. */
+export class QueuedRuntimes {
+  /** What `runs.recover` was last given. It serves inputs whose own `runtime` is out of reach. */
+  unattended: Runtime | undefined;
+  private readonly byCaller = new Map<string, Runtime>();
+
+  keep(id: string, runtime: Runtime): void {
+    this.byCaller.set(id, runtime);
+    if (this.byCaller.size > MOST_KEPT) this.forget(this.byCaller.keys().next().value);
+  }
+
+  forget(id: string | undefined): void {
+    if (id) this.byCaller.delete(id);
+  }
+
+  /** Whether the `runtime` of the call `id` is at hand for `holder`. */
+  has(id: string | undefined, holder: Caller): boolean {
+    return !id || id === holder.id || this.byCaller.has(id);
+  }
+
+  /** The `runtime` for a queued input of the call `id`. It is never that of another call with an input. */
+  of(id: string, holder: Caller): Runtime {
+    if (id === holder.id) return holder.runtime;
+    if (id === '') return holder.isRecovery ? holder.runtime : NO_RUNTIME;
+    return this.byCaller.get(id) ?? this.unattended ?? NO_RUNTIME;
+  }
+}

@@ -1,0 +1,25 @@
+import { createHash } from 'node:crypto';
+import { digestOf } from '../../messages/digest';
+import { toReadableJson } from '../../messages/readable-json';
+
+/** What a run keeps of a call with an `idempotencyKey`, to know it again. See `Run.receipts`. */
+export function receiptOf(key: string | undefined, content: unknown): string | undefined {
+  if (key === undefined) return undefined;
+  // A client may write the same fields in another order when it repeats a call.
+  const sorted = (_: string, part: unknown) =>
+    typeof part === 'object' && part !== null && !Array.isArray(part)
+      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : part;
+  const text = JSON.stringify(JSON.parse(toReadableJson(content), sorted));
+  return `${keyDigest(key)}.${digestOf(text, 8)}`;
+}
+
+export function keyDigest(key: string): string {
+  return digestOf(key, 16);
+}
+
+/** The id of a new run that has a key and no `runId`, so that a repeat finds the run. A version 8 UUID. */
+export function runIdOfKey(key: string): string {
+  const hex = createHash('sha256').update(key).digest('hex');
+  return hex.replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
+}

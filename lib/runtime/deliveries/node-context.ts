@@ -1,0 +1,194 @@
+import type { Fault } from '../../engine/faults';
+import { visibleValue, type Write } from '../../engine/state';
+import { quote } from '../../errors/phrases';
+import type { SuperstepError } from '../../errors/superstep-error';
+import type { Executor } from '../../executors/executor';
+import type { StepContext, WorkflowContext } from '../../executors/workflow-context';
+import type { AgentUpdate } from '../../messages/chat/calls';
+import type { Mask } from '../../messages/error-masking';
+import { writeOf } from '../supersteps/reducers';
+import { decodeVisible } from '../views';
+import type { Attempt } from './attempt';
+import { HandlerContext } from './handler-context';
+import { stepContext, stepsOf, type StepWork } from './steps';
+
+/** A key of the state as it stood at one moment. */
+export interface StateCell {
+  readonly isSet: boolean;
+  /** Whether reading it means copying an object or a list. */
+  readonly isCostly: boolean;
+  read(): unknown;
+}
+
+/** All that the library's own executors, agents and state graphs, may do beyond an ordinary handler. */
+export class NodeContext {
+  readonly #attempt: Attempt;
+
+  constructor(readonly ctx: WorkflowContext) {
+    this.#attempt = HandlerContext.attemptOf(ctx);
+  }
+
+  /** The delivery's id, unique in its flow. */
+  get deliveryId(): string {
+    return this.#attempt.task.localId;
+  }
+
+  /** Names the message as it was sent: the same for every node that gets it, and in no other run. */
+  get origin(): readonly unknown[] {
+    const { scope, origin } = this.#attempt.task;
+    return [scope.port.identity, origin];
+  }
+
+  /** The same object throughout one call's work on the run, and in no other call. */
+  get call(): object {
+    return this.#attempt.task.scope.port;
+  }
+
+  /** The start executor of the outermost workflow. */
+  get outermostStart(): Executor {
+    return this.#attempt.task.scope.port.plan.start.executor;
+  }
+
+  get isInChild(): boolean {
+    return this.#attempt.task.scope.path !== undefined;
+  }
+
+  /** Whether the node's deliveries are separate jobs: a map's elements, or concurrent ones. */
+  get worksInParallel(): boolean {
+    const { delivery, node } = this.#attempt.task;
+    return delivery.slot !== undefined || (node.concurrency ?? 1) > 1;
+  }
+
+  /** Whether the node has had an earlier delivery in this superstep. */
+  get isRepeat(): boolean {
+    return this.#attempt.task.delivery.turn > 0;
+  }
+
+  /** Whether the superstep has no other delivery. */
+  get isAlone(): boolean {
+    return this.#attempt.task.scope.flow.superstep!.deliveries.length === 1;
+  }
+
+  /** A number that is the same throughout the work on one input, and differs for the next. */
+  get inputNumber(): number {
+    const { tick, iteration } = this.#attempt.task;
+    return tick - iteration;
+  }
+
+  get maxIterations(): number {
+    return this.#attempt.task.scope.maxIterations;
+  }
+
+  /** The answers that the delivery brings. */
+  get answers(): { request: unknown; response: unknown; isReplayed: boolean }[] {
+    const { answers = [], scope } = this.#attempt.task;
+    const { codec } = scope.port;
+    return answers.map(({ request, value, isReplayed = false }) => ({
+      request: codec.decode(request.value),
+      response: codec.decode(value),
+      isReplayed,
+    }));
+  }
+
+  /** The `group` of the requests that the delivery answers. */
+  get answeredGroup(): string | undefined {
+    return this.#attempt.task.answers?.[0]!.request.group;
+  }
+
+  /** Asks. Answers that arrive together for one `group` are one delivery. */
+  requestInGroup(data: unknown, group: string): void {
+    this.ctx.requestInfo(data);
+    this.#attempt.effects.requests!.at(-1)!.group = group;
+  }
+
+  /** Sends an agent's response, which an event reports. The node may yield it too. */
+  respond(response: unknown): void {
+    this.ctx.sendMessage(response);
+    this.#attempt.effects.sends!.at(-1)!.response = true;
+    if (this.#attempt.task.node.outputsResponse) this.ctx.yieldOutput(response);
+  }
+
+  announce(update: AgentUpdate): void {
+    const { task, number, isOpen } = this.#attempt;
+    if (isOpen) task.announce('agent_update', number, update);
+  }
+
+  step<T>(name: string, work: StepWork<T>): Promise<T> {
+    return stepsOf(this.#attempt).run(name, work) as Promise<T>;
+  }
+
+  stepContext(name: string): StepContext {
+    return stepContext(this.#attempt, name);
+  }
+
+  hasCalledStep(name: string): boolean {
+    return this.#attempt.steps?.names.has(name) ?? false;
+  }
+
+  /** How a step is saved, if it is. It is `spent` once an attempt that saw it has failed. */
+  savedStep(name: string): 'fresh' | 'spent' | undefined {
+    const step = this.#attempt.task.delivery.steps?.get(name);
+    return step && (step.isSpent ? 'spent' : 'fresh');
+  }
+
+  /**
+   * Puts `value` by. If the run is cancelled before it has finished its input, the value is appended
+   * to `key` of the run's state or of this node's `local`. The next save stores it.
+   */
+  keepForCancel(place: 'state' | 'local', key: string, value: unknown): void {
+    const { scope, node } = this.#attempt.task;
+    this.#attempt.halt.check();
+    const encoded = scope.port.codec.encode(value, key);
+    scope.port.record({
+      op: 'keep',
+      node: place === 'local' ? node.id : undefined,
+      key,
+      value: encoded,
+    });
+  }
+
+  async save(): Promise<void> {
+    await this.#attempt.task.scope.port.save();
+  }
+
+  /** Has `mask` applied to all that is stored of this attempt's errors. */
+  maskErrors(mask: Mask): void {
+    this.#attempt.mask = mask;
+  }
+
+  /** An error that fails the run under its own code, and not as `EXECUTOR_FAILED`. */
+  failure(code: Fault['code'], message: string, cause?: unknown): SuperstepError {
+    const { scope, node } = this.#attempt.task;
+    return scope.failure({ code, message, executorId: node.id }, cause);
+  }
+
+  /** A key of the state with this attempt's writes, to be read now or later. */
+  stateCell(key: string): StateCell {
+    const { flow, port } = this.#attempt.task.scope;
+    const { value, lists } = visibleValue([this.#attempt.state, flow.state], key);
+    // Later supersteps add to these lists.
+    const lengths = lists.map(({ length }) => length);
+    const asTheyWere = () => lists.map((items, at) => items.slice(0, lengths[at]));
+    return {
+      isSet: value !== undefined || lists.length > 0,
+      isCostly: lists.length > 0 || (typeof value === 'object' && value !== null),
+      read: () => decodeVisible((one) => port.codec.decode(one), value, asTheyWere()),
+    };
+  }
+
+  /** Gives a key of the state its value. Of a list that has only grown, just the new items are stored. */
+  replaceState(key: string, value: unknown): void {
+    const { flow, port } = this.#attempt.task.scope;
+    this.#attempt.checkOpen('state');
+    const writes = (this.#attempt.state ??= new Map<string, Write>());
+    writes.set(key, writeOf(port.codec, flow.state, key, value));
+  }
+
+  /** Leaves an update for the key's reducer, at the end of the superstep. Gives the way to a copy of it. */
+  deferUpdate(key: string, update: unknown): () => unknown {
+    const { codec } = this.#attempt.task.scope.port;
+    const encoded = codec.encode(update, `update[${quote(key)}]`);
+    (this.#attempt.effects.updates ??= []).push([key, encoded]);
+    return () => codec.decode(encoded);
+  }
+}

@@ -1,0 +1,41 @@
+import type { Halt } from '../engine/halt';
+import type { Run } from '../engine/run';
+import type { EnginePort, Scope } from '../engine/scope';
+import type { SuperstepError } from '../errors/superstep-error';
+import type { Runtime } from '../executors/workflow-context';
+import type { Plan } from '../graph/plan';
+import type { Codec } from '../messages/codec';
+import type { Time } from '../time/time';
+import type { LiveEvent } from './events/events';
+
+/** What the code that calls conditions and handlers needs from the run: a `HeldRun`, or an activity. */
+export interface RunPort extends EnginePort {
+  /** The outermost workflow's plan. */
+  readonly plan: Plan;
+  /** Tells this run apart from any other that had, or will have, its id. */
+  readonly identity: readonly unknown[];
+  readonly metadata: Run['metadata'];
+  readonly notes: Run['notes'];
+  readonly codec: Codec;
+  readonly time: Time;
+  readonly runtime: Runtime;
+  readonly isStreaming: boolean;
+  /** Whether anybody listens. If not, events are not even made. */
+  readonly observed: boolean;
+  /** Whether another program, with other tokens, may have stored the messages in flight. */
+  readonly mayBeStale: boolean;
+  /** Stops when no new attempt may start. */
+  readonly drain: Halt;
+  /** During a shutdown, stops `drain` ahead of its time and gives the reason. */
+  drainEarly(): SuperstepError | undefined;
+  /** Whether the answer to a request came from a call other than the one whose `runtime` this is. */
+  isRelayed(requestId: string): boolean;
+  emit(event: LiveEvent): void;
+  save(): Promise<void> | undefined;
+  /** Wraps the work of each step that is not saved yet, for a driver that may have to hold one back. */
+  guardStep?<T>(work: () => Promise<T>): Promise<T>;
+  /** The most characters of a failed delivery's input to store, where values are texts. */
+  readonly longestInput?: number;
+}
+
+export type RunScope = Scope<Plan, RunPort>;

@@ -1,0 +1,101 @@
+import { checkpointIdOf, type LogRecord } from '../../checkpoints/record';
+import type { CheckpointKind } from '../../engine/change';
+import type { Delivery, Message } from '../../engine/flow';
+import { waitingJoins } from '../../engine/joins';
+import type { Run } from '../../engine/run';
+import { topologyOf } from '../../engine/topology';
+import { quote } from '../../errors/phrases';
+import { SuperstepError } from '../../errors/superstep-error';
+import { INTERNAL_SOURCE_ID } from '../../executors/executor';
+import type { Codec } from '../../messages/codec';
+import {
+  readState,
+  viewDelivery,
+  viewRequest,
+  type DeliverySummary,
+  type PendingRequest,
+} from '../views';
+
+export interface CheckpointSummary {
+  readonly checkpointId: string;
+  /** Absent for a run's first. A replay's first points at its source. */
+  readonly previousCheckpointId: string | undefined;
+  readonly runId: string;
+  readonly iterationCount: number;
+  /** Milliseconds since 1970. */
+  readonly timestamp: number;
+  readonly kind: CheckpointKind;
+}
+
+export interface Checkpoint extends CheckpointSummary {
+  /** The messages in flight, which the next superstep routes. */
+  readonly messages: { sourceId: string; targetId?: string; requestId?: string; data: unknown }[];
+  readonly state: Record<string, unknown>;
+  readonly pendingRequests: PendingRequest[];
+  /** The joins that hold something. */
+  readonly joins: {
+    targetId: string;
+    held: { sourceId: string; data: unknown }[];
+    missing: string[];
+  }[];
+  /** The deliveries of the superstep that this checkpoint ends. */
+  readonly deliveries: DeliverySummary[];
+}
+
+export function viewCheckpoint(
+  codec: Codec,
+  summary: CheckpointSummary,
+  run: Run,
+  deliveries: readonly Delivery[],
+): Checkpoint {
+  const { flow } = run;
+  return {
+    ...summary,
+    messages: flow.messages.map((message) => viewMessage(codec, message)),
+    state: readState(codec, flow.state),
+    pendingRequests: Array.from(flow.requests.values(), (one) => viewRequest(codec, one)),
+    joins: waitingJoins(topologyOf(run.shape), flow).map(({ target, arrived, missing }) => ({
+      targetId: target,
+      held: arrived.flatMap((sourceId) =>
+        flow.joins
+          .get(target)!
+          .get(sourceId)!
+          .map((value) => ({ sourceId, data: codec.view(value) })),
+      ),
+      missing: [...missing],
+    })),
+    deliveries: deliveries.map((one) => viewDelivery(codec, one)),
+  };
+}
+
+export function summaryOf(
+  runId: string,
+  { index, at, checkpoint }: Pick<LogRecord, 'index' | 'at' | 'checkpoint'>,
+): CheckpointSummary {
+  const { previous } = checkpoint!;
+  return {
+    checkpointId: checkpointIdOf(runId, index),
+    previousCheckpointId: typeof previous === 'number' ? checkpointIdOf(runId, previous) : previous,
+    runId,
+    iterationCount: checkpoint!.iteration,
+    timestamp: at,
+    kind: checkpoint!.kind,
+  };
+}
+
+function viewMessage(codec: Codec, message: Message): Checkpoint['messages'][number] {
+  const data = codec.view(message.value);
+  if (message.kind === 'sent') return { sourceId: message.from, targetId: message.to, data };
+  if (message.kind === 'input')
+    return { sourceId: INTERNAL_SOURCE_ID(message.to), targetId: message.to, data };
+  const { node, id } = message.request;
+  return { sourceId: INTERNAL_SOURCE_ID(node), targetId: node, requestId: id, data };
+}
+
+export function unknownCheckpoint(id: unknown): SuperstepError {
+  return new SuperstepError(
+    'UNKNOWN_CHECKPOINT',
+    `This workflow has no checkpoint ${typeof id === 'string' ? quote(id) : 'by that id, which is not text'}. ` +
+      'Take an id from checkpoints.list. There are none without withCheckpointing, and keepLast drops old ones.',
+  );
+}
