@@ -1,6 +1,7 @@
 import { readdirSync, appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FileCheckpointStorage, InMemoryCheckpointStorage } from 'superstep';
+import { fakeClock, settle } from '../support/fake-clock';
 import {
   answerAll,
   Asker,
@@ -16,14 +17,13 @@ const BEAT_MS = 2000;
 const keyOf = (runId) => ({ workflow: 'test', runId });
 const abandonedIn = (storage) => storage.list('test', { abandoned: true, limit: 1000 });
 
-beforeEach(() => jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate', 'performance'] }));
-afterEach(() => jest.useRealTimers());
+beforeEach(fakeClock);
 
 /** Lets each beat come to its end before the next. */
 async function beat(count = 1) {
   for (let done = 0; done < count; done++) {
     jest.advanceTimersByTime(BEAT_MS);
-    for (let turn = 0; turn < 30; turn++) await new Promise(setImmediate);
+    await settle();
   }
 }
 

@@ -1,4 +1,5 @@
 import { Executor, Handler, InMemoryCheckpointStorage, ResponseHandler } from 'superstep';
+import { settle } from '../support/fake-clock';
 import { answerAll, Asker, chain, failureOf, gate, node, output } from '../support/helpers';
 
 function mapping(worker, options?, send = (list, ctx) => ctx.sendMessage(list)) {
@@ -30,11 +31,14 @@ it('gives the results in element order, whichever finishes first', async () => {
 
 it.each([1, 4])('runs up to %i elements at once', async (concurrency) => {
   let [running, most] = [0, 0];
+  const full = gate();
   const worker = node(
     'w',
     async (n, ctx) => {
       most = Math.max(most, ++running);
-      await new Promise((resolve) => setTimeout(resolve, 5));
+      if (running === concurrency) full.open();
+      // Settling gives one element too many its chance to start.
+      await full.opened.then(settle);
       running--;
       ctx.sendMessage(n);
     },

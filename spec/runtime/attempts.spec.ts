@@ -1,4 +1,5 @@
 import { InMemoryCheckpointStorage } from 'superstep';
+import { fakeClock, fastForward } from '../support/fake-clock';
 import { chain, collect, failureOf, gate, never, node, output, tag } from '../support/helpers';
 
 const retry = (attempts, more = {}) => ({ retry: { attempts, delayMs: 0, ...more } });
@@ -109,6 +110,7 @@ describe('a step', () => {
   });
 
   it('is saved before the handler goes on', async () => {
+    fakeClock();
     const storage = new InMemoryCheckpointStorage();
     const stuck = gate();
     const work = jest.fn(() => 'paid');
@@ -123,7 +125,7 @@ describe('a step', () => {
       { takeOver: true },
     );
     expect([result.getOutputs(), work.mock.calls.length]).toEqual([['paid'], 1]);
-    expect((await first).code).toBe('RUN_BUSY');
+    expect((await fastForward(first)).code).toBe('RUN_BUSY');
   });
 
   it('needs a name of its own', async () => {

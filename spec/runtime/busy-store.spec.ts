@@ -1,5 +1,8 @@
 import { InMemoryCheckpointStorage } from 'superstep';
+import { fakeClock, fastForward } from '../support/fake-clock';
 import { answerAll, Asker, chain, failureOf, gate, never, node } from '../support/helpers';
+
+beforeEach(fakeClock);
 
 /** A view of `storage` whose `method` waits for `release` once `isSlow` says so. */
 function slowAt(storage, method, isSlow) {
@@ -22,7 +25,7 @@ it('ends a call as cancelled, though the canceller took the run to store that', 
   );
   const ended = failureOf(holder.run(1, { runId: 'r' }));
   await started.opened;
-  await canceller.runs.cancel('r');
+  await fastForward(canceller.runs.cancel('r'));
   release.open();
   expect([(await ended).code, (await holder.runs.get('r')).status]).toEqual([
     'CANCELLED',
@@ -38,7 +41,7 @@ it('renews a lease while the run is still being loaded', async () => {
   const renewed = gate();
   view.renew = (...args) => (renewed.open(args[1]), storage.renew(...args));
   const resumed = build(view).resume(answerAll(waiting, 'yes'));
-  expect(await renewed.opened).toEqual(['r']);
+  expect(await fastForward(renewed.opened)).toEqual(['r']);
   release.open();
   expect((await resumed).status).toBe('IDLE');
 });

@@ -1,4 +1,5 @@
 import { Executor, Handler, InMemoryCheckpointStorage, ResponseHandler } from 'superstep';
+import { fakeClock, fastForward } from '../support/fake-clock';
 import {
   answerAll,
   Asker,
@@ -168,12 +169,13 @@ describe('when a child fails', () => {
   });
 
   it('or times out, a retry of its node goes on inside it', async () => {
+    fakeClock();
     const { first, nodes } = parts(never);
     const workflow = chain([
       nested('child', nodes, { timeoutMs: 300, retry: { attempts: 9, delayMs: 0 } }),
       output(),
     ]).build();
-    expect((await workflow.run('m')).getOutputs()).toEqual(['m']);
+    expect((await fastForward(workflow.run('m'))).getOutputs()).toEqual(['m']);
     expect(first).toHaveBeenCalledTimes(1);
   });
 

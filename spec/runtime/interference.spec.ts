@@ -1,4 +1,5 @@
 import { Executor, Handler, InMemoryCheckpointStorage } from 'superstep';
+import { fakeClock, fastForward } from '../support/fake-clock';
 import { Asker, chain, collect, failureOf, gate, never, node, output } from '../support/helpers';
 
 /* Calls that meet: shutdowns, take-overs, cancels, deploys and other runs. */
@@ -92,6 +93,7 @@ it.each([
 });
 
 it.each(['here', 'elsewhere'])('cancels once from %s, and spares the next input', async (where) => {
+  fakeClock();
   const [entered, release] = [gate(), gate()];
   const slow = node('slow', async (n, ctx) => {
     entered.open();
@@ -101,7 +103,7 @@ it.each(['here', 'elsewhere'])('cancels once from %s, and spares the next input'
   const holder = stored(chain([slow]));
   const next = holder.run(1, { runId: 'r' }).catch(() => holder.resume({ runId: 'r', input: 2 }));
   await entered.opened;
-  await (where === 'here' ? holder : stored(chain([slow]))).runs.cancel('r');
+  await fastForward((where === 'here' ? holder : stored(chain([slow]))).runs.cancel('r'));
   release.open();
   expect((await next).getOutputs()).toEqual([2]);
 });

@@ -1,5 +1,5 @@
 import { Case, Default } from 'superstep';
-import { chain, failureOf, node, output } from '../support/helpers';
+import { chain, failureOf, gate, node, output } from '../support/helpers';
 
 const sending = (message, to?) => node('a', (_, ctx) => ctx.sendMessage(message, to));
 const taking = (id, input) => node(id, (_, ctx) => ctx.yieldOutput(id), { input });
@@ -119,16 +119,20 @@ it('routes again on resume after a condition threw', async () => {
 
 it('hands a node its messages by source in graph order, then as sent', async () => {
   const start = sending(0);
-  const twice = (id, delay) =>
+  const yEnded = gate();
+  const twice = (id, after?) =>
     node(id, async (_, ctx) => {
-      await new Promise((resolve) => setTimeout(resolve, delay));
+      await after;
       [1, 2].forEach((n) => ctx.sendMessage(id + n));
     });
-  const [z, y, out] = [twice('z', 15), twice('y', 0), output()];
+  const [z, y, out] = [twice('z', yEnded.opened), twice('y'), output()];
   const workflow = chain([start])
     .addFanOutEdges(start, [z, y])
     .addEdge(y, out)
     .addEdge(z, out)
     .build();
+  workflow.events$.subscribe(
+    ({ type, executorId }) => type === 'executor_completed' && executorId === 'y' && yEnded.open(),
+  );
   expect((await workflow.run(0)).getOutputs()).toEqual(['z1', 'z2', 'y1', 'y2']);
 });

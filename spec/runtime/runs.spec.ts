@@ -1,5 +1,6 @@
 import { firstValueFrom } from 'rxjs';
 import { InMemoryCheckpointStorage } from 'superstep';
+import { fakeClock, fastForward } from '../support/fake-clock';
 import {
   answerAll,
   Asker,
@@ -100,11 +101,12 @@ describe('cancel', () => {
   it.each(['here', 'elsewhere'])(
     'from %s aborts the handler, commits nothing more and keeps the state',
     async (where) => {
+      fakeClock();
       const { build, entered, release, last } = cluster();
       const holder = build();
       const running = failureOf(holder.run('a', { runId: 'r' }));
       const { signal } = await entered.opened;
-      await (where === 'here' ? holder : build()).runs.cancel('r');
+      await fastForward((where === 'here' ? holder : build()).runs.cancel('r'));
       expect((await build().runs.get('r')).status).toBe('CANCELLED');
       expect([(await running).code, signal.aborted]).toEqual(['CANCELLED', true]);
       release.open();
@@ -154,10 +156,11 @@ describe('cancel', () => {
   });
 
   it('overrules a holder that does not answer', async () => {
+    fakeClock();
     const { storage, build } = cluster();
     const { runId } = await failureOf(build().run('a', { signal: AbortSignal.abort() }));
     await storage.acquire({ workflow: 'test', runId }, { holder: 'frozen', ttlMs: 1e9 }, true);
-    await build().runs.cancel(runId);
+    await fastForward(build().runs.cancel(runId));
     expect((await build().runs.get(runId)).status).toBe('CANCELLED');
   });
 

@@ -40,14 +40,16 @@ describe.each([
 
   it('lets deliveries under way finish after a failure, starts no more, and repeats none', async () => {
     const calls = [];
-    const failed = gate();
+    const [underWay, failed] = [gate(), gate()];
     const start = node('start', (_, ctx) => [1, 2].forEach((n) => ctx.sendMessage(n)));
-    const bad = node('bad', (n) => {
-      calls.push(`bad ${n}`);
-      if (calls.length === 1) throw new Error('once');
+    const bad = node('bad', async (n) => {
+      const isFirst = calls.push(`bad ${n}`) === 1;
+      await underWay.opened;
+      if (isFirst) throw new Error('once');
     });
     const slow = node('slow', async (n, ctx) => {
       calls.push(`slow ${n}`);
+      underWay.open();
       await failed.opened;
       ctx.local.append('seen', n);
       ctx.yieldOutput(ctx.local.get('seen'));
