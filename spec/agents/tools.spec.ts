@@ -1,4 +1,5 @@
 import { InMemoryCheckpointStorage } from 'superstep';
+import { fakeClock, fastForward } from '../support/fake-clock';
 import {
   answerAll,
   chain,
@@ -96,6 +97,7 @@ describe('a tool', () => {
   });
 
   it('that outlasts the timeout runs again in the retry', async () => {
+    fakeClock();
     const slow = tool((_, { signal }) =>
       slow.execute.mock.calls.length > 1
         ? 'done'
@@ -103,9 +105,8 @@ describe('a tool', () => {
     );
     const agent = caller('a', [['slow']], { slow });
     const options = { timeoutMs: 300, retry: { attempts: 9, delayMs: 0 } };
-    expect(texts(await chain([agent]).addAgent(agent, options).build().run('go'))).toEqual([
-      'done',
-    ]);
+    const running = chain([agent]).addAgent(agent, options).build().run('go');
+    expect(texts(await fastForward(running))).toEqual(['done']);
     expect(agent.requests).toHaveLength(2);
   });
 });

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Controller,
   Get,
@@ -22,6 +21,7 @@ import {
   RATES,
   Working,
 } from '../modules/shop';
+import { settle } from '../support/fake-clock';
 import { failureOf, gate } from '../support/helpers';
 import { eventsOf } from '../support/sse';
 
@@ -107,7 +107,7 @@ it('refuses a second forRoot, a request scope, and a provider without metadata',
 });
 
 it("drains before it destroys the store's module, however deep the feature lies", async () => {
-  const log = [];
+  const [log, release] = [[], gate()];
   const useValue = { onModuleDestroy: () => log.push('store closed') };
   const store = {
     module: class Store {},
@@ -115,7 +115,7 @@ it("drains before it destroys the store's module, however deep the feature lies"
     exports: ['store'],
   };
   const providers = [
-    { provide: 'job', useValue: () => sleep(50) },
+    { provide: 'job', useValue: () => release.opened },
     { provide: 'log', useValue: log },
   ];
   const deep = [1, 2, 3].reduce(
@@ -126,7 +126,10 @@ it("drains before it destroys the store's module, however deep the feature lies"
   const root = SuperstepModule.forRootAsync({ imports: [store], inject: ['store'], useFactory });
   const app = await (await Test.createTestingModule({ imports: [deep, root] }).compile()).init();
   await app.get(Working).runs.start(0);
-  await app.close();
+  const closed = app.close();
+  await settle();
+  release.open();
+  await closed;
   expect(log.slice(0, 2)).toEqual(['worked', 'store closed']);
 });
 

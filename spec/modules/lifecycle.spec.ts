@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Test } from '@nestjs/testing';
 import { bootstrap, InMemoryCheckpointStorage } from 'superstep';
 import { SuperstepModule } from 'superstep/nestjs';
+import { fakeClock, fastForward, settle } from '../support/fake-clock';
 import { collect, failureOf, gate, never } from '../support/helpers';
 import { Working } from './shop';
 
@@ -31,12 +31,15 @@ describe.each(Object.entries(STARTERS))('under %s', (_, start) => {
   beforeEach(() => (storage = new InMemoryCheckpointStorage()));
 
   it('lets a run finish before its executor is destroyed', async () => {
-    const [entered, log] = [gate(), []];
-    const job = () => (entered.open(), sleep(50, 'done'));
+    const [entered, release, log] = [gate(), gate(), []];
+    const job = () => (entered.open(), release.opened);
     const app = await start({ storage, graceMs: 100_000 }, job, log);
     await app.get(Working).runs.start(0, { runId: 'r' });
     await entered.opened;
-    await app.close();
+    const closed = app.close();
+    await settle();
+    release.open('done');
+    await closed;
     expect(log).toEqual(['worked', 'destroyed']);
     expect((await app.get(Working).runs.get('r')).getOutputs()).toEqual(['done']);
   });
@@ -60,7 +63,7 @@ describe.each(Object.entries(STARTERS))('under %s', (_, start) => {
     await app.get(Working).runs.start(0, { runId: 'outer' });
     await entered.opened;
     const closed = app.close();
-    await sleep(20);
+    await settle();
     closing.open();
     await closed;
     expect((await app.get(Working).runs.get('outer')).status).toBe('INTERRUPTED');
@@ -86,6 +89,7 @@ describe.each(Object.entries(STARTERS))('under %s', (_, start) => {
   });
 
   it('starts while the store is down, warns once, and stops searching at close', async () => {
+    fakeClock();
     const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
     const third = gate();
     const list = jest.spyOn(storage, 'list').mockImplementation(async () => {
@@ -93,10 +97,10 @@ describe.each(Object.entries(STARTERS))('under %s', (_, start) => {
       throw new Error('down');
     });
     const app = await start({ storage, recover: { everyMs: 1 } }, never);
-    await third.opened;
+    await fastForward(third.opened);
     await app.close();
     list.mockClear();
-    await sleep(20);
+    await jest.advanceTimersByTimeAsync(20);
     expect(list).not.toHaveBeenCalled();
     expect(warn.mock.calls).toEqual([[expect.stringContaining('down'), 'SuperstepWarning']]);
     warn.mockRestore();

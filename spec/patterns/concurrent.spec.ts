@@ -23,7 +23,15 @@ it('runs one participant', async () => {
 });
 
 it('never mixes the chunks of two streams', async () => {
-  const participants = [agent('a', ['a1 a2 a3']), agent('b', ['b1 b2 b3'])];
+  // Neither streams until both are asked, since the scheduler may pause between the two.
+  const asked = { a: gate(), b: gate() };
+  const speaker = (name, text) =>
+    agent(name, async () => {
+      asked[name].open();
+      await Promise.all([asked.a.opened, asked.b.opened]);
+      return text;
+    });
+  const participants = [speaker('a', 'a1 a2 a3'), speaker('b', 'b1 b2 b3')];
   const { events } = await collect(concurrent({ participants }).build().runStream('hi'));
   const updates = events.filter(({ type }) => type === 'agent_update').map(({ data }) => data);
   expect(updates.map(({ authorName }) => authorName).join('')).not.toMatch(/^(aaabbb|bbbaaa)$/);

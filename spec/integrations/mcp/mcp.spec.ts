@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { getEventListeners, once } from 'node:events';
 import { join } from 'node:path';
+import timers from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { McpClient } from 'superstep/mcp';
 import { ScriptedAgent } from 'superstep/testing';
@@ -189,7 +190,9 @@ describe('an HTTP server', () => {
     const sums = await Promise.all([1, 2, 3].map((a) => client.call('add', { a, b: 1 })));
     expect(sums.map(({ text }) => text)).toEqual(['2', '3', '4']);
 
-    await client.close();
+    // `close` gives up on its goodbye after a sleep, which a busy machine could use up.
+    const sleep = jest.spyOn(timers, 'setTimeout').mockReturnValue(new Promise(() => {}));
+    await client.close().finally(() => sleep.mockRestore());
     expect((await stateOf(clientOf({ url, headers }))).sessions).toBe(1);
   });
 

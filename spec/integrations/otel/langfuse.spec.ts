@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { trace } from '@opentelemetry/api';
 import { langfuse } from 'superstep/otel';
 import { compileInto, root, startNode } from '../../samples/processes';
+import { fakeClock } from '../../support/fake-clock';
 import { chain, never, node, output, tempFolder, thrownBy } from '../../support/helpers';
 import { clerk, LEAK, runWithPlants, secrets, serve, useEnv, useWarnings } from '../recording';
 import { collector, inMemory, named, pathsOf } from './collector';
@@ -99,6 +100,8 @@ it.each([
   }
   expect(warnings).toEqual([`Langfuse failed: ${reason}`]);
   state = 'up';
+  // No request may now run out of time before it arrives.
+  fakeClock();
   while (state !== 'reached') await traces.flush();
 });
 
