@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as superstep from 'superstep';
-import { root, typeCheck } from './support/type-check';
+import { root } from './support/root';
+import { typeCheck } from './support/type-check';
 
 const read = (path) => readFileSync(join(root, path), 'utf8');
 const pages = [

@@ -2,7 +2,7 @@ import { execFileSync, execSync } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempFolder } from './support/helpers';
-import { root } from './support/type-check';
+import { root } from './support/root';
 
 /* The packed package, unpacked outside the checkout with only its declared dependencies. */
 

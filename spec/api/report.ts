@@ -1,9 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import ts from 'typescript';
 
 /* Everything that the package's types offer, as users' compilers see it. `npm run api` writes it. */
 
+// `npm run api` runs outside jest, and so without its environment.
+const load = globalThis.requireOncePerWorker ?? require;
+const { ts, hostFor } = load(join(__dirname, '../support/compiler.cjs'));
 const root = join(__dirname, '../..');
 export const REPORT_PATH = join(__dirname, 'report.md');
 
@@ -17,14 +19,15 @@ function emitDeclarations() {
     host,
   );
   const files = new Map();
-  ts.createProgram(config.fileNames, config.options).emit(undefined, (path, text) =>
-    files.set(path, text),
+  ts.createProgram(config.fileNames, config.options, hostFor(config.options)).emit(
+    undefined,
+    (path, text) => files.set(path, text),
   );
   return { files, options: { ...config.options, paths: undefined } };
 }
 
 function programOver({ files, options }) {
-  const host = ts.createCompilerHost(options);
+  const host = hostFor(options);
   const isShipped = (path) => path.startsWith(options.outDir);
   host.fileExists = (path) => (isShipped(path) ? files.has(path) : ts.sys.fileExists(path));
   host.directoryExists = (path) => isShipped(path) || ts.sys.directoryExists(path);

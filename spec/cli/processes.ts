@@ -1,25 +1,16 @@
 import { spawn } from 'node:child_process';
-import { copyFileSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { buildSync } from 'esbuild';
 import { tempFolder } from '../support/helpers';
+import { installLibrary } from '../support/install';
+import { root } from '../support/root';
 
-export const root = join(__dirname, '../..');
+export { root };
 
 /** Builds the package apart from dist/, and gives the command's path. */
 export function buildCommand() {
   const folder = tempFolder();
-  const sources = readdirSync(join(root, 'lib'), { recursive: true, encoding: 'utf8' });
-  buildSync({
-    entryPoints: sources
-      .filter((name) => name.endsWith('.ts') && !name.startsWith('inspector'))
-      .map((name) => join(root, 'lib', name)),
-    outdir: join(folder, 'dist'),
-    format: 'cjs',
-    platform: 'node',
-    target: 'node20',
-  });
-  copyFileSync(join(root, 'package.json'), join(folder, 'package.json'));
+  installLibrary(folder);
   symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'), 'junction');
   return join(folder, 'dist/cli/main.js');
 }

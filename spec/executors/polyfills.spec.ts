@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { root } from '../support/type-check';
+import { compileInto } from '../samples/processes';
+import { tempFolder } from '../support/helpers';
 
 /* Each case needs a `Reflect` of its own, so each runs in its own process. */
 
 const DECLARE = `
-  const { Executor, Handler, WorkflowBuilder } = require('./lib');
+  const { Executor, Handler, WorkflowBuilder } = require('superstep');
   class Echo extends Executor { take(text, ctx) { ctx.yieldOutput(text); } }
   Reflect.defineMetadata('design:paramtypes', [String], Echo.prototype, 'take');
   Handler()(Echo.prototype, 'take', {});`;
@@ -34,11 +35,14 @@ const RIVAL = `{
   };
 }`;
 
+let cwd;
+beforeAll(() => void (cwd = compileInto(tempFolder())));
+
 it.each([
   ['a second copy of reflect-metadata loads later', DECLARE + SECOND_COPY + RUN],
   ['a rival polyfill replaces it later', DECLARE + RIVAL + RUN],
   ['a rival polyfill was there first', RIVAL + DECLARE + RUN],
 ])('finds handlers when %s', (_name, program) => {
-  const flags = ['--require', 'ts-node/register', '--eval', program];
-  expect(execFileSync(process.execPath, flags, { cwd: root, encoding: 'utf8' })).toBe('found\n');
+  const flags = ['--eval', program];
+  expect(execFileSync(process.execPath, flags, { cwd, encoding: 'utf8' })).toBe('found\n');
 });

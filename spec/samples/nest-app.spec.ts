@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Test } from '@nestjs/testing';
@@ -5,7 +7,7 @@ import { AppModule } from '../../samples/nest-app/app.module';
 import { Payments } from '../../samples/nest-app/payments';
 import { collect, gate, tempFolder } from '../support/helpers';
 import { eventsOf } from '../support/sse';
-import { startNode, tsNode } from './processes';
+import { compileInto, startNode } from './processes';
 
 const LARGE = { orderId: 'A-1', cents: 9900 };
 
@@ -96,8 +98,10 @@ describe.each([
 
 it('finishes a run under way when its process gets SIGTERM', async () => {
   const env = { RUNS_DIR: tempFolder(), PORT: '0' };
+  const main = join(compileInto(tempFolder()), 'nest-app/main.js');
+  const preload = pathToFileURL(join(__dirname, 'slow-timers.mjs')).href;
   const launch = async () => {
-    const program = startNode([tsNode, 'samples/nest-app/main.ts'], env);
+    const program = startNode(['--import', preload, main], env);
     let text = '';
     program.child.stdout.on('data', (chunk) => (text += chunk));
     await program.printed('<requestId>');

@@ -1,22 +1,10 @@
 import { spawn } from 'node:child_process';
-import {
-  copyFileSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname, join } from 'node:path';
-import {
-  ModuleKind,
-  readConfigFile,
-  convertCompilerOptionsFromJson,
-  sys,
-  transpileModule,
-} from 'typescript';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { installLibrary, installProgram } from '../support/install';
+import { root } from '../support/root';
 
-export const root = join(__dirname, '../..');
+export { root };
 export const tsNode = require.resolve('ts-node/dist/bin.js');
 
 const children = new Set();
@@ -55,25 +43,10 @@ export function startNode(args, env = {}, cwd = root) {
   return { child, ended, printed };
 }
 
-/** Compiles the samples and the library once, since ts-node would do so again in every process. */
+/** Installs the samples and the library in `folder`, and gives the samples' path. */
 export function compileInto(folder) {
-  const { config } = readConfigFile(join(root, 'tsconfig.json'), sys.readFile);
-  const { options } = convertCompilerOptionsFromJson(config.compilerOptions, root);
-  const compilerOptions = { ...options, module: ModuleKind.CommonJS };
-  const compile = (from, to) => {
-    for (const name of readdirSync(from, { recursive: true })) {
-      if (!/\.(ts|mjs|json)$/.test(name)) continue;
-      const text = readFileSync(join(from, name), 'utf8');
-      const target = join(to, name.replace(/\.ts$/, '.js'));
-      mkdirSync(dirname(target), { recursive: true });
-      const isCode = name.endsWith('.ts');
-      writeFileSync(target, isCode ? transpileModule(text, { compilerOptions }).outputText : text);
-    }
-  };
-  compile(join(root, 'samples'), join(folder, 'samples'));
-  const installed = join(folder, 'samples/node_modules/superstep');
-  compile(join(root, 'lib'), join(installed, 'dist'));
-  copyFileSync(join(root, 'package.json'), join(installed, 'package.json'));
+  installProgram(join(root, 'samples'), join(folder, 'samples'));
+  installLibrary(join(folder, 'samples/node_modules/superstep'));
   symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'), 'junction');
   return join(folder, 'samples');
 }

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import ts from 'typescript';
+import { root } from './root';
 
-export const root = join(__dirname, '..', '..');
+const { ts, hostFor } = requireOncePerWorker(join(__dirname, 'compiler.cjs'));
 
 /** Compiles modules that exist only in memory against lib/, and gives each one's errors. */
 export function typeCheck(sources, overrides = {}) {
   const { config } = ts.readConfigFile(join(root, 'tsconfig.json'), ts.sys.readFile);
   const options = { ...ts.parseJsonConfigFileContent(config, ts.sys, root).options, ...overrides };
   const paths = sources.map((_, index) => join(root, `snippet-${index}.mts`).replaceAll('\\', '/'));
-  const host = ts.createCompilerHost(options);
+  const host = hostFor(options);
   const { readFile } = host;
   host.readFile = (path) => sources[paths.indexOf(path)] ?? readFile(path);
   const program = ts.createProgram(paths, options, host);

@@ -6,6 +6,8 @@ export const CREDENTIAL = 'credential-of-the-test';
 const PERSON = /Maria Garcia|Zoë 🦊 Fox/g;
 const graphemes = (text) => [...new Intl.Segmenter().segment(text)].length;
 const codePoints = (text) => [...text].length;
+/** Counting graphemes is slow, and a text never has more of them than code units. */
+const isTooLong = (text) => text.length > 5120 && graphemes(text) > 5120;
 
 /** Azure AI Language's analyze-text, with its documented limits and units. */
 export function azure() {
@@ -23,7 +25,7 @@ export function azure() {
     const isWanted = parameters.piiCategories?.includes('Person') ?? true;
     const results = { documents: [], errors: [], modelVersion: '2024-04-15' };
     for (const { id, text, language } of analysisInput.documents) {
-      const isInvalid = !text.trim() || !text.isWellFormed() || graphemes(text) > 5120;
+      const isInvalid = !text.trim() || !text.isWellFormed() || isTooLong(text);
       const code = language === 'xx' ? 'UnsupportedLanguageCode' : isInvalid && 'InvalidDocument';
       if (code) {
         results.errors.push({ id, error: { code: 'InvalidArgument', innererror: { code } } });

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { echo, IMPORT } from '../../cli/flows';
 import { jsonLines, start, write } from '../../cli/processes';
 import { tempFolder } from '../../support/helpers';
-import { root } from '../../support/type-check';
+import { root } from '../../support/root';
 import { atTerminal, CTRL_C } from '../support/terminal';
 import { bare, bin, nest11, nest12, readJson, run } from './projects';
 import { OUTPUTS } from './reports';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempFolder } from '../../support/helpers';
-import { root } from '../../support/type-check';
+import { root } from '../../support/root';
 
 /* Users' projects, outside the checkout. */
 

@@ -1,0 +1,28 @@
+import { createRequire } from 'node:module';
+import { runInContext } from 'node:vm';
+import { TestEnvironment } from 'jest-environment-node';
+import { disableAsyncStorages } from './async-storages.mjs';
+
+/** The language's own globals, less `Date`, which fake timers replace. */
+const BUILT_INS = `Array, ArrayBuffer, BigInt, Boolean, Error, Function, JSON, Map, Math, Number,
+  Object, Promise, Reflect, RegExp, Set, String, Symbol, TypeError, WeakMap, WeakSet`;
+
+/** Jest's Node environment, made faster. */
+export default class extends TestEnvironment {
+  constructor(config, context) {
+    super(config, context);
+    // In a sandbox each read of a global calls into C++, while V8 inlines a constant.
+    runInContext(`const { ${BUILT_INS} } = globalThis;`, this.getVmContext());
+    // Jest's `require` would load a tool such as the compiler, and warm it up, again for each file.
+    this.global.requireOncePerWorker = createRequire(import.meta.url);
+    // Each child would parse these certificates as it starts, and only the services use TLS.
+    if (!/[\\/]spec[\\/](services|soak)[\\/]/.test(context.testPath)) {
+      delete this.global.process.env.NODE_EXTRA_CA_CERTS;
+    }
+  }
+
+  async teardown() {
+    await super.teardown();
+    disableAsyncStorages();
+  }
+}
