@@ -153,7 +153,11 @@ describe.each(PATTERNS)('%s, in which %s has the last word', (_pattern, last, pa
     const waiting = await workflow.resume({ runId, input: 'topic 2' });
     const result = await workflow.resume(answerAll(waiting, { approved: true }));
     expect(outputOf(result).text).toBe(`${last} on topic 2`);
-    expect(lines(transcriptOf(result)).slice(0, 2)).toEqual(['user: topic 1', 'user: topic 2']);
+    // The call that had a result stays. The one that waited for approval has done nothing.
+    const kept = ['user: topic 1', 'a: a_search()', 'a_search -> found'];
+    const said = lines(transcriptOf(result));
+    expect(said.slice(0, 3)).toEqual(kept);
+    expect(said.slice(0, said.indexOf('user: topic 2')).join()).not.toMatch(/b_search|a on topic/);
   });
 
   it('serves many runs at once', async () => {

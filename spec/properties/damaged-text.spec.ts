@@ -85,7 +85,7 @@ describe('the codec', () => {
       // The envelope refuses what is not JSON, before the codec sees it.
       return;
     }
-    for (const read of [() => codec.decode(encoded), () => codec.checkClasses(encoded)]) {
+    for (const read of [() => codec.decode(encoded), () => codec.hasOutdatedInstance(encoded)]) {
       try {
         read();
       } catch (error) {
@@ -195,7 +195,7 @@ const FITTING = {
   // Damage that leaves a sound run can make it another one: of another graph, or with other values.
   altered: [
     ...['CHECKPOINT_CORRUPT', 'GRAPH_CHANGED', 'UNKNOWN_REQUEST', 'UNKNOWN_CHECKPOINT'],
-    ...['EXECUTOR_FAILED', 'UNDELIVERABLE_MESSAGE', 'MAX_ITERATIONS'],
+    ...['EXECUTOR_FAILED', 'UNDELIVERABLE_MESSAGE', 'MAX_ITERATIONS', 'VALUE_CHANGED'],
   ],
   broken: ['CHECKPOINT_CORRUPT', 'UNKNOWN_CHECKPOINT'],
 };
@@ -332,7 +332,7 @@ describe('a run whose records or inbox are damaged', () => {
   });
 
   it.each([
-    ['answers one request twice', /\["[^"]+","yes"\]/, '$&,$&'],
+    ['answers one request twice', /\["[^"]+","yes"[^\]]*\]/, '$&,$&'],
     ['is nested too deeply to be written again', '"yes"', '['.repeat(9000) + ']'.repeat(9000)],
   ])('is refused with an inbox entry that %s', async (_, pattern, replacement) => {
     const count = 1 + writes.findIndex(({ method }) => method === 'post');
