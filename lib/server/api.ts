@@ -53,6 +53,8 @@ export interface ProblemDetails {
   readonly code: ErrorCode;
   readonly issues?: readonly ValidationIssue[];
   readonly alreadyAnswered?: true;
+  /** Whether the input or the answers were stored. After `'unknown'`, repeat with the same key. */
+  readonly accepted?: true | 'unknown';
 }
 
 /** What each operation answers with. `routes.ts` has their paths. */

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { kindOf } from '../errors/phrases';
 import {
   Approval,
   toJsonSchema,
@@ -10,11 +9,13 @@ import {
 import { isPlainObject } from '../messages/object-kind';
 import type { ServedWorkflow } from './served';
 
-/** A workflow as one HTTP request sees it. */
+/** A workflow as one HTTP request, or one command, sees it. */
 export interface Visit {
   readonly workflow: ServedWorkflow;
   /** Set where the server, and not the body, says who approves. */
-  readonly identify?: () => Promise<unknown>;
+  readonly signsApprovals?: boolean;
+  /** The caller's name, if they have one. */
+  readonly by?: string;
 }
 
 const APPROVAL = toJsonSchema(Approval)!;
@@ -27,7 +28,7 @@ export async function schemaFor(
   request: PendingRequest,
 ): Promise<JsonSchema | undefined> {
   const schema = await visit.workflow.responseSchema(request);
-  return visit.identify && schema ? unsigned(schema) : schema;
+  return visit.signsApprovals && schema ? unsigned(schema) : schema;
 }
 
 /** Puts the caller's name in each `Approval`, whatever the body says. `asked` reads the open requests. */
@@ -36,10 +37,8 @@ export async function signed(
   responses: Responses | undefined,
   asked: () => Promise<readonly PendingRequest[]>,
 ): Promise<Responses | undefined> {
-  if (!visit.identify || !responses) return responses;
-  const by = (await visit.identify()) ?? undefined;
-  if (by !== undefined && typeof by !== 'string')
-    throw new TypeError(`identify must give text or nothing, but it gave ${kindOf(by)}.`);
+  const { signsApprovals, by } = visit;
+  if (!signsApprovals || !responses) return responses;
   const schemas = new Map<string, JsonSchema | undefined>();
   for (const request of await asked()) {
     if (!Object.hasOwn(responses, request.requestId)) continue;
@@ -49,7 +48,16 @@ export async function signed(
   const entries = Object.entries(responses).map(([id, answer]) => {
     return [id, sign(answer, schemas.has(id) ? schemas.get(id) : APPROVAL, by)] as const;
   });
-  return Object.fromEntries(entries);
+  return knownAs(responses, Object.fromEntries(entries));
+}
+
+/**
+ * A run knows a repeated call by the JSON of its answers. A repeat finds its request closed and may
+ * be signed differently, so that JSON must be what the client sent.
+ */
+function knownAs(sent: Responses, answers: Responses): Responses {
+  if (Object.hasOwn(answers, 'toJSON')) return answers;
+  return Object.defineProperty(answers, 'toJSON', { value: () => sent });
 }
 
 function sign(answer: unknown, schema: JsonSchema | undefined, by: string | undefined): unknown {

@@ -10,8 +10,10 @@ import {
 } from '../errors/options';
 import { quote } from '../errors/phrases';
 import { SuperstepError, type Runtime } from '../index';
+import type { FailureView } from '../integrations/nestjs/failure-view';
 import { Gate, type Access, type AccessOptions } from './access';
 import { readBody } from './body';
+import { idempotencyKeyOf, nameOf } from './caller';
 import { EventFeed } from './event-feed';
 import { sendInspector } from './inspector-page';
 import { openApiDocument } from './openapi';
@@ -31,17 +33,19 @@ export interface RequestHandlerOptions extends AccessOptions {
   readonly maxBodyBytes?: number;
   /** `ctx.runtime` for the work that a request starts. */
   readonly runtime?: (request: IncomingMessage) => Runtime | PromiseLike<Runtime>;
-  /** Who is calling. It becomes `by` in each `Approval` that they send, whatever the body says. */
+  /** Who is calling. It becomes `by` in their inputs, answers, `Approval`s and cancels, and scopes their keys. */
   readonly identify?: (
     request: IncomingMessage,
   ) => string | undefined | PromiseLike<string | undefined>;
+  /** Shows clients all of a stored failure, with its stacks and its errors' data. Off by default. */
+  readonly failureDetails?: boolean;
   /** With `false`, only the API is served. */
   readonly inspector?: boolean;
 }
 
 const KEYS = [
   ...(['workflows', 'basePath', 'maxBodyBytes', 'runtime', 'identify', 'inspector'] as const),
-  ...(['token', 'authorize', 'origins'] as const),
+  ...(['token', 'authorize', 'origins', 'failureDetails'] as const),
 ] satisfies (keyof RequestHandlerOptions)[];
 
 /** Takes a request through the gate, the routes and its operation. */
@@ -49,6 +53,7 @@ export class Endpoint {
   readonly gate: Gate;
   private readonly catalogue: Catalogue;
   private readonly basePath: string;
+  private readonly failureView: FailureView;
 
   constructor(
     private readonly options: RequestHandlerOptions,
@@ -58,12 +63,14 @@ export class Endpoint {
     const { basePath = '', runtime } = options;
     checkCount('maxBodyBytes', options.maxBodyBytes);
     checkFlag('inspector', options.inspector);
+    checkFlag('failureDetails', options.failureDetails);
     if (typeof basePath !== 'string' || !/^(\/[\w.~-]+)*\/?$/.test(basePath)) {
       throw invalidOption('basePath', 'a path such as /workflows', basePath);
     }
     checkFunction('runtime', runtime);
     checkFunction('identify', options.identify);
     this.basePath = basePath.replace(/\/$/, '');
+    this.failureView = failureViewOf(options);
     this.gate = new Gate(options, isLocal);
     this.catalogue = new Catalogue(options.workflows);
   }
@@ -116,6 +123,7 @@ export class Endpoint {
     }
     const served = this.catalogue.get(access.workflow!);
     const { workflow } = served;
+    const { failureView } = this;
     if (operation === 'watchRun') {
       const after = parseCount(
         'Last-Event-ID',
@@ -123,7 +131,7 @@ export class Endpoint {
       );
       // Looked up first, while an error can still become a status.
       await workflow.runs.get(access.runId!);
-      return new EventFeed(response, workflow.runs, access.runId!, after).start();
+      return new EventFeed(response, workflow.runs, access.runId!, after, failureView).start();
     }
     const body = await readBody(
       request,
@@ -131,8 +139,17 @@ export class Endpoint {
       this.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES,
     );
     const runtime = async () => (await this.options.runtime?.(request)) ?? {};
-    const identify = this.options.identify && (async () => this.options.identify!(request));
-    const call = { ...access, served, workflow, query, body, runtime, identify } as Call;
+    const { identify } = this.options;
+    const by = route.method === 'POST' ? await nameOf(request, identify) : undefined;
+    const idempotencyKey = route.takesKey ? idempotencyKeyOf(request, by) : undefined;
+    const caller = { by, idempotencyKey, signsApprovals: identify !== undefined, failureView };
+    const call = { ...access, ...caller, served, workflow, query, body, runtime } as Call;
     sendJson(response, route.status, await OPERATIONS[operation](call));
   }
+}
+
+/** A failure's input is one of the run's messages, which every client can read unless `authorize` says no. */
+function failureViewOf({ failureDetails, authorize }: RequestHandlerOptions): FailureView {
+  if (failureDetails) return 'all';
+  return authorize ? 'causes' : 'causes and input';
 }

@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Subscription } from 'rxjs';
 import type { WorkflowEvent } from '../index';
+import { showEvent, type FailureView } from '../integrations/nestjs/failure-view';
 import { toReadableJson } from '../messages/readable-json';
 import { COMMON_HEADERS, toProblem } from './respond';
 import type { ServedWorkflow } from './served';
@@ -26,6 +27,7 @@ export class EventFeed {
     private readonly runs: ServedWorkflow['runs'],
     private readonly runId: string,
     private seq: number,
+    private readonly failureView: FailureView,
   ) {}
 
   start(): void {
@@ -50,7 +52,7 @@ export class EventFeed {
     const { response } = this;
     this.stalledBeats = 0;
     this.watch = this.runs.watch(this.runId, { after: this.seq }).subscribe({
-      next: (event) => this.write(event),
+      next: (event) => this.write(showEvent(event, this.failureView)),
       error: (error) =>
         response.end(`event: problem\ndata: ${JSON.stringify(toProblem(error))}\n\n`),
       complete: () => response.end(),

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { JsonSchema } from '../index';
 import type { Operation } from './api';
+import { KEY_PATTERN } from './caller';
 import { DEFAULT_LIMIT, LARGEST_LIMIT } from './query';
 import { RESPONSE_BODIES, ref, SCHEMAS } from './response-schemas';
 import { ROUTES, type QueryKey, type Route } from './routes';
@@ -15,6 +16,13 @@ const QUERY: Record<QueryKey, JsonSchema> = {
     minimum: 0,
     description: 'A seq. The header Last-Event-ID overrules it',
   },
+};
+
+const IDEMPOTENCY_KEY = {
+  name: 'Idempotency-Key',
+  in: 'header',
+  description: "A caller's repeat with the same key is applied once. Other content gets KEY_REUSED",
+  schema: { type: 'string', pattern: KEY_PATTERN },
 };
 
 export function openApiDocument(): object {
@@ -41,7 +49,7 @@ export function openApiDocument(): object {
 
 function describe(
   operationId: Operation,
-  { path, summary, status, query = [], body, required = [] }: Route,
+  { path, summary, status, query = [], body, required = [], takesKey }: Route,
 ) {
   const text = { type: 'string' };
   const schema = { type: 'object', properties: body, required, additionalProperties: false };
@@ -59,6 +67,7 @@ function describe(
       ...(operationId === 'watchRun'
         ? [{ name: 'Last-Event-ID', in: 'header', schema: text }]
         : []),
+      ...(takesKey ? [IDEMPOTENCY_KEY] : []),
     ],
     requestBody: body && {
       required: required.length > 0,

@@ -1,4 +1,10 @@
-import type { CallOptions, Responses, Runtime } from '../index';
+import type { CallOptions, Problem, Responses, Runtime } from '../index';
+import {
+  showDeliveries,
+  showEvent,
+  showProblem,
+  type FailureView,
+} from '../integrations/nestjs/failure-view';
 import type { ResponseBodies, WorkflowSummary } from './api';
 import { signed, type Visit } from './approvals';
 import type { Body } from './body';
@@ -13,6 +19,8 @@ export interface Call extends Visit, Omit<Required<PathParameters>, 'workflow'> 
   readonly query: Query;
   readonly body: Body;
   readonly runtime: () => Promise<Runtime>;
+  readonly idempotencyKey: string | undefined;
+  readonly failureView: FailureView;
 }
 
 type OfWorkflow = Exclude<keyof ResponseBodies, 'listWorkflows'>;
@@ -41,11 +49,18 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Respons
     return call.workflow.runs.start(input as never, options);
   },
 
-  getRun: (call) => runDetail(call, call.runId),
+  async getRun(call) {
+    const run = await runDetail(call, call.runId);
+    const show = (problem: Problem) => showProblem(problem, call.failureView);
+    return { ...run, error: run.error && show(run.error), warnings: run.warnings.map(show) };
+  },
 
   deleteRun: ({ workflow, runId }) => workflow.runs.delete(runId).then(() => undefined),
 
-  listEvents: ({ workflow, runId, query }) => history(workflow, runId, query),
+  async listEvents({ workflow, runId, query, failureView }) {
+    const page = await history(workflow, runId, query);
+    return { ...page, items: page.items.map((event) => showEvent(event, failureView)) };
+  },
 
   listInbox: (call) => inbox(call, call.query),
 
@@ -59,15 +74,13 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Respons
     return workflow.runs.resume(from, await optionsOf(call));
   },
 
-  cancelRun: ({ workflow, runId }) => workflow.runs.cancel(runId).then(() => undefined),
+  cancelRun: ({ workflow, runId, by }) => workflow.runs.cancel(runId, { by }).then(() => undefined),
 
   async resumeRun(call) {
     const { workflow, served, runId, body } = call;
     const prepared = 'input' in body ? await served.prepareRun(body.input as never) : undefined;
-    // As in `execute`, an input that brings secrets to an unfinished run is there only for those.
-    const isReminder =
-      prepared?.runtime.platformContext !== undefined &&
-      !['IDLE', 'CANCELLED'].includes((await workflow.runs.get(runId)).status);
+    const hasSecrets = prepared?.runtime.platformContext !== undefined;
+    const isReminder = hasSecrets && (await bringsOnlySecrets(call));
     const input = (isReminder ? undefined : prepared?.input) as never;
     const from = { runId, responses: await answersToRun(call, body.responses), input };
     const options = await optionsOf(call, prepared?.runtime);
@@ -80,7 +93,9 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Respons
     return paged(query, list, ({ checkpointId }) => checkpointId);
   },
 
-  getCheckpoint: ({ workflow, checkpointId }) => workflow.checkpoints.get(checkpointId),
+  async getCheckpoint({ workflow, checkpointId, failureView }) {
+    return showDeliveries(await workflow.checkpoints.get(checkpointId), failureView);
+  },
 
   async replayCheckpoint(call) {
     const { workflow, checkpointId: replayFrom, body } = call;
@@ -89,9 +104,17 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Respons
     const asked = async () => (await workflow.checkpoints.get(replayFrom)).pendingRequests;
     const responses = await signed(call, body.responses as Responses, asked);
     const options = { ...(await optionsOf(call)), ...newRunOf(call) };
-    return workflow.runs.resume({ replayFrom, state, responses }, options);
+    const reuseApprovals = body.reuseApprovals === true;
+    return workflow.runs.resume({ replayFrom, state, responses, reuseApprovals }, options);
   },
 };
+
+/** As in `execute`, an input that brings secrets to an unfinished run is there only for those. */
+async function bringsOnlySecrets({ workflow, runId, body, idempotencyKey }: Call) {
+  // A call with a key must mean the same when it is repeated, however far the run has come by then.
+  if (idempotencyKey !== undefined) return Object.keys(body.responses ?? {}).length > 0;
+  return !['IDLE', 'CANCELLED'].includes((await workflow.runs.get(runId)).status);
+}
 
 function answersToRun(call: Call, responses: unknown): Promise<Responses | undefined> {
   const asked = async () => (await call.workflow.runs.get(call.runId)).getPendingRequests();
@@ -105,12 +128,14 @@ function newRunOf({ body }: Call): CallOptions {
 
 /** Where the server's own `runtime` has any of a body's secrets, it alone says what they all are. */
 async function optionsOf(
-  { workflow, runtime }: Call,
+  { workflow, runtime, by, idempotencyKey }: Call,
   prepared: Runtime = {},
 ): Promise<CallOptions> {
   const own = await runtime();
   const isOverruled = ['platformContext', 'connectionDetails'].some((key) => key in own);
   return {
+    by,
+    idempotencyKey,
     streaming: workflow.streamsTokens,
     runtime: isOverruled ? own : { ...prepared, ...own },
   };

@@ -34,10 +34,10 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 
 export function toProblem(thrown: unknown): ProblemDetails {
   const error = thrown instanceof SuperstepError ? thrown : unexpected(thrown);
-  const { code, message: detail, issues, alreadyAnswered } = error;
+  const { code, message: detail, issues, alreadyAnswered, accepted } = error;
   const status = OWN_STATUSES[code] ?? httpStatusOf(error) ?? 500;
   const title = STATUS_CODES[status]!;
-  return { type: 'about:blank', title, status, code, detail, issues, alreadyAnswered };
+  return { type: 'about:blank', title, status, code, detail, issues, alreadyAnswered, accepted };
 }
 
 export function sendProblem(response: ServerResponse, thrown: unknown): void {

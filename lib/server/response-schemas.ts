@@ -6,6 +6,7 @@ const text = { type: 'string' };
 const integer = { type: 'integer' };
 const anything = {};
 const open = { type: 'object' };
+const withDetails = { description: "Only with the server's option failureDetails" };
 const list = (items: JsonSchema) => ({ type: 'array', items });
 
 export const ref = (name: string): JsonSchema => ({ $ref: `#/components/schemas/${name}` });
@@ -34,7 +35,29 @@ const checkpoint = {
 
 export const SCHEMAS: Record<string, JsonSchema> = {
   RunStatus: { type: 'string', enum: RUN_STATUSES },
-  Problem: object({ code: text, message: text }),
+  Problem: object({
+    code: text,
+    message: text,
+    'cause?': ref('ErrorInfo'),
+    'input?': { description: 'The message of the delivery that failed' },
+    'index?': { ...integer, description: 'The position of the map element that failed' },
+    'by?': { ...text, description: 'Who cancelled' },
+  }),
+  ErrorInfo: object({
+    message: text,
+    'name?': text,
+    'code?': { type: ['string', 'number'] },
+    'stack?': { ...text, ...withDetails },
+    'data?': withDetails,
+    'cause?': ref('ErrorInfo'),
+    'errors?': list(ref('ErrorInfo')),
+  }),
+  DeliverySummary: object({
+    executorId: text,
+    durationMs: { type: 'number' },
+    attempts: integer,
+    'error?': ref('Problem'),
+  }),
   ProblemDetails: object({
     type: text,
     title: text,
@@ -43,6 +66,7 @@ export const SCHEMAS: Record<string, JsonSchema> = {
     detail: text,
     'issues?': list(object({ path: text, message: text })),
     'alreadyAnswered?': { const: true },
+    'accepted?': { enum: [true, 'unknown'], description: 'Whether the call was stored' },
   }),
   WorkflowSummary: object(workflow),
   WorkflowDetail: object({ ...workflow, graph: open, 'inputSchema?': open }),
@@ -75,6 +99,7 @@ export const SCHEMAS: Record<string, JsonSchema> = {
     'iteration?': integer,
     'path?': list(text),
     'data?': anything,
+    'deliveries?': list(ref('DeliverySummary')),
   }),
   CheckpointSummary: object(checkpoint),
   Checkpoint: object({
@@ -85,9 +110,7 @@ export const SCHEMAS: Record<string, JsonSchema> = {
     ),
     pendingRequests: list(object(request)),
     joins: list(object({ targetId: text, held: list(open), missing: list(text) })),
-    deliveries: list(
-      object({ executorId: text, durationMs: { type: 'number' }, attempts: integer }),
-    ),
+    deliveries: list(ref('DeliverySummary')),
   }),
   Accepted: object({ runId: text }),
 };

@@ -11,6 +11,8 @@ export interface Route {
   /** The fields of its JSON body. */
   readonly body?: Readonly<Record<string, JsonSchema>>;
   readonly required?: readonly string[];
+  /** Whether it reads the header `Idempotency-Key`. */
+  readonly takesKey?: boolean;
 }
 
 export type QueryKey = 'limit' | 'cursor' | 'order' | 'status' | 'after';
@@ -21,7 +23,10 @@ const CHECKPOINT = `${WORKFLOW}/checkpoints/{checkpointId}`;
 const PAGED = ['limit', 'cursor', 'order'] as const;
 
 const INPUT = { description: "Checked against the workflow's inputSchema" };
-const RUN_ID = { type: 'string', description: 'By default, a UUID that sorts by time' };
+const RUN_ID = {
+  type: 'string',
+  description: 'By default a UUID, which sorts by time unless it comes from an Idempotency-Key',
+};
 const METADATA = {
   type: 'object',
   additionalProperties: { type: 'string' },
@@ -33,7 +38,7 @@ const get = (path: string, summary: string, query?: Route['query']): Route => {
   return { method: 'GET', path, summary, status: 200, query };
 };
 const post = (path: string, summary: string, body: Route['body'], ...required: string[]): Route => {
-  return { method: 'POST', path, summary, status: 202, body, required };
+  return { method: 'POST', path, summary, status: 202, body, required, takesKey: true };
 };
 
 /** Both the dispatcher and the OpenAPI document are made from this. */
@@ -69,7 +74,7 @@ export const ROUTES: Readonly<Record<Operation, Route>> = {
     { response: { description: "Checked against the request's responseSchema" } },
     'response',
   ),
-  cancelRun: { ...post(`${RUN}/cancel`, 'Cancel a run', {}), status: 204 },
+  cancelRun: { ...post(`${RUN}/cancel`, 'Cancel a run', {}), status: 204, takesKey: false },
   resumeRun: post(`${RUN}/resume`, 'Carry a run on, with answers or new input if given', {
     responses: RESPONSES,
     input: INPUT,
@@ -85,6 +90,10 @@ export const ROUTES: Readonly<Record<Operation, Route>> = {
     state: { type: 'object', description: 'Keys of the state to set' },
     unset: { type: 'array', items: { type: 'string' }, description: 'Keys of the state to delete' },
     responses: RESPONSES,
+    reuseApprovals: {
+      type: 'boolean',
+      description: 'Run the tools that were approved in the source run without asking again',
+    },
     runId: RUN_ID,
     metadata: METADATA,
   }),

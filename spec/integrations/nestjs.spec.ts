@@ -22,7 +22,7 @@ import {
   Working,
 } from '../modules/shop';
 import { settle } from '../support/fake-clock';
-import { failureOf, gate } from '../support/helpers';
+import { collect, failureOf, gate } from '../support/helpers';
 import { eventsOf } from '../support/sse';
 
 @Module({ providers: RATES, exports: RATES })
@@ -162,14 +162,18 @@ describe('over HTTP', () => {
     @Get('fail') fail() {
       return this.workflow.run('fail');
     }
+    @Get('start') start() {
+      return this.workflow.runs.start('go');
+    }
     @Sse(':id') events(@Param('id') id, @Headers('last-event-id') last) {
       return watchAsSse(this.workflow, id, last);
     }
   }
 
+  const storage = new InMemoryCheckpointStorage();
   let app;
   beforeAll(async () => {
-    const root = SuperstepModule.forRoot({ storage: new InMemoryCheckpointStorage() });
+    const root = SuperstepModule.forRoot({ storage });
     const metadata = { imports: [root, feature(Oddities)], controllers: [Routes] };
     app = (await Test.createTestingModule(metadata).compile()).createNestApplication({
       logger: false,
@@ -200,6 +204,29 @@ describe('over HTTP', () => {
   it('leaves a failed run to Nest, which shows the client nothing of it', async () => {
     const response = await fetch(`${await app.getUrl()}/fail`);
     expect(await response.json()).toEqual({ statusCode: 500, message: 'Internal server error' });
+  });
+
+  it('streams a failure without its stack', async () => {
+    await failureOf(app.get(Oddities).run('fail', { runId: 'failed' }));
+    const { events } = await collect(eventsOf(await fetch(`${await app.getUrl()}/failed`)));
+    expect(events.find(({ type }) => type === 'failed').data).toEqual({
+      code: 'EXECUTOR_FAILED',
+      message: expect.any(String),
+      cause: { name: 'Error', message: 'a private detail' },
+    });
+  });
+
+  it('tells the client that a call may have been stored, and only the operator why', async () => {
+    jest.spyOn(storage, 'create').mockRejectedValueOnce(new Error('a private detail'));
+    const warning = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    expect(await (await fetch(`${await app.getUrl()}/start`)).json()).toEqual({
+      statusCode: 503,
+      code: 'STORAGE_FAILED',
+      message: 'It is not known whether the call was stored.',
+      accepted: 'unknown',
+    });
+    expect(warning.mock.calls[0][0]).toContain('a private detail');
+    warning.mockRestore();
   });
 });
 

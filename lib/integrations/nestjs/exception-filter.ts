@@ -27,24 +27,37 @@ const MESSAGES: Record<HttpRefusal, string> = {
 
 const ANSWERED = 'That request has been answered already.';
 const HANDED_ON = 'The call was accepted, and another process goes on with the run.';
+const STORED = 'The call was accepted, and then the store failed. Do not repeat it.';
+const UNKNOWN = 'It is not known whether the call was stored.';
 
 /** Answers a refused call with 400, 404 or 409. `forRoot` installs it for the whole application. */
 export class SuperstepExceptionFilter implements ExceptionFilter<SuperstepError> {
   catch(error: SuperstepError, host: ArgumentsHost): void {
     if (host.getType() !== 'http') throw error;
     const { code, issues, alreadyAnswered, accepted } = error;
-    const refusal = alreadyAnswered ? ANSWERED : MESSAGES[code as HttpRefusal];
-    const message = accepted && code === 'RUN_BUSY' ? HANDED_ON : refusal;
-    const statusCode = httpStatusOf(error)!;
+    const [statusCode, message] = [statusOf(error)!, messageOf(error)];
+    // Nest logs only the errors that no filter takes.
+    if (code === 'STORAGE_FAILED') process.emitWarning(error.message, 'SuperstepWarning', code);
     const reply = host.switchToHttp().getResponse<Reply>();
     reply.status(statusCode).send({ statusCode, code, message, issues, alreadyAnswered, accepted });
   }
 }
 
+/** A plain 500 would not tell a client that its call may have been stored before the store failed. */
+function statusOf(error: SuperstepError): number | undefined {
+  return error.code === 'STORAGE_FAILED' && error.accepted ? 503 : httpStatusOf(error);
+}
+
+function messageOf({ code, alreadyAnswered, accepted }: SuperstepError): string {
+  if (code === 'STORAGE_FAILED') return accepted === true ? STORED : UNKNOWN;
+  if (code === 'RUN_BUSY' && accepted) return HANDED_ON;
+  return alreadyAnswered ? ANSWERED : MESSAGES[code as HttpRefusal];
+}
+
 /** Matches only the errors that have a status, so that Nest logs the rest and answers 500. */
 class Refusal {
   static [Symbol.hasInstance](error: unknown): boolean {
-    return error instanceof SuperstepError && httpStatusOf(error) !== undefined;
+    return error instanceof SuperstepError && statusOf(error) !== undefined;
   }
 }
 

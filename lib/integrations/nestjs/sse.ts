@@ -3,10 +3,12 @@ import { defer, map, type Observable } from 'rxjs';
 import { parseCount } from '../../errors/options';
 import type { Workflow } from '../../index';
 import { toReadableJson } from '../../messages/readable-json';
+import { showEvent } from './failure-view';
 
 /**
  * `runs.watch` for an `@Sse()` route, from the request's `Last-Event-ID` on. It looks the run up
- * first, while an error can still become a status.
+ * first, while an error can still become a status. A failure goes out without its input, stacks
+ * and data, since the route's clients are the application's users.
  */
 export async function watchAsSse(
   { runs }: Pick<Workflow<never>, 'runs'>,
@@ -21,7 +23,7 @@ export async function watchAsSse(
       map((event) => {
         // A live event repeats the last id. Without one, Nest would number it by itself.
         if ('seq' in event) seq = event.seq;
-        return { id: String(seq), data: toReadableJson(event) };
+        return { id: String(seq), data: toReadableJson(showEvent(event, 'causes')) };
       }),
     );
   });
