@@ -32,7 +32,8 @@ export function runProcess(main: () => Promise<number>): void {
 
 function fail(error: unknown): number {
   report(error);
-  const isMisuse = error instanceof SuperstepError && !NOT_MISUSE.includes(error.code);
+  const isMisuse =
+    error instanceof SuperstepError && !error.accepted && !NOT_MISUSE.includes(error.code);
   return isMisuse ? EXIT.misuse : EXIT.failed;
 }
 

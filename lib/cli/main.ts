@@ -51,9 +51,10 @@ runProcess(async () => {
   try {
     return await main(words);
   } catch (error) {
-    const { code, issues } = error instanceof SuperstepError ? error : {};
+    const { code, issues, accepted, runId } = error instanceof SuperstepError ? error : {};
     const message = reasonOf(error);
-    if (words.includes('--json')) printJson({ type: 'error', code, message, issues });
+    const outcome = accepted && { accepted, runId };
+    if (words.includes('--json')) printJson({ type: 'error', code, message, issues, ...outcome });
     throw error;
   }
 });

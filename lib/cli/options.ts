@@ -1,4 +1,4 @@
-import { parseCount } from '../errors/options';
+import { checkId, parseCount } from '../errors/options';
 import { SuperstepError } from '../index';
 import { DEFAULT_HOST, DEFAULT_PORT } from '../server/serve';
 import { DEFAULT_STORE } from './loading/project';
@@ -19,6 +19,9 @@ export const OPTIONS = {
   'runtime-file': { value: 'path', help: 'A JSON object for ctx.runtime, which is never stored' },
   'run-id': { value: 'id', help: 'The id of the new run' },
   metadata: { value: 'json', help: 'An object of texts to store with the new run' },
+  'idempotency-key': { value: 'key', help: 'A repeat with the same key is applied once' },
+  by: { value: 'name', help: 'Who does this. It is stored with the run' },
+  'reuse-approvals': { help: 'Run approved tools again without asking' },
   'max-iterations': { value: 'n', help: "Replaces the workflow's limit of supersteps" },
   'take-over': { help: 'Take the run from the process that holds it' },
   status: { value: 'status', help: 'running, waiting, done, failed, interrupted or cancelled' },
@@ -60,6 +63,11 @@ export interface Command {
 
 export function usageError(message: string): SuperstepError {
   return new SuperstepError('INVALID_OPTION', message);
+}
+
+export function idOf(args: Args, name: 'idempotency-key' | 'by'): string | undefined {
+  checkId(`--${name}`, args[name]);
+  return args[name];
 }
 
 export function countOf(args: Args, name: 'port' | 'limit' | 'max-iterations', least = 1) {

@@ -135,7 +135,9 @@ describe('the end', () => {
     const args = run('fragile', '-i', '7', '--runtime-file', 'runtime.json');
     const { code, stderr } = await call(folder, args);
     expect(code).toBe(1);
-    expect(stderr).toMatch(/✗ EXECUTOR_FAILED .*it broke on 7\n +at .*flows\.js:\d+:\d+\)\nWhat/);
+    expect(stderr).toMatch(
+      /✗ EXECUTOR_FAILED .*it broke on 7\n +at .*flows\.js:\d+:\d+\)\n +Input +7\nThe call was accepted/,
+    );
     write(folder, { go: '' });
     expect(await paste(folder, stderr)).toMatchObject({ code: 0, stdout: 'from the runtime\n' });
   });

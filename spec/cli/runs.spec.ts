@@ -75,10 +75,10 @@ it('replays a checkpoint with edited state, and leaves the old run as it is', as
 it('cancels a run that works in another process, and deletes it', async () => {
   const working = begin(folder, runArgs('slow', 'r', 1));
   await working.told(/waiting/);
-  expect(await json('cancel', 'r')).toEqual([{ runId: 'r', status: 'CANCELLED' }]);
+  expect(await json('cancel', 'r', '--by', 'ann')).toEqual([{ runId: 'r', status: 'CANCELLED' }]);
   expect(await working.ended).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/Cancelled/),
+    stderr: expect.stringMatching(/Cancelled by ann/),
   });
   expect(await json('delete', 'r')).toEqual([{ runId: 'r', deleted: true }]);
   expect(await runs('show', 'r')).toMatchObject(refusal('UNKNOWN_RUN'));

@@ -2,9 +2,10 @@ import { invalidOption } from '../../errors/options';
 import { hasCode } from '../../errors/superstep-error';
 import type { CallOptions, JsonSchema, PendingRequest, Runtime, WorkflowEvent } from '../../index';
 import { isPlainObject } from '../../messages/object-kind';
+import { schemaFor, signed, type Visit } from '../../server/approvals';
 import { interruption } from '../lifetime';
 import type { Target } from '../loading/target';
-import { countOf, type Args, type OptionName } from '../options';
+import { countOf, idOf, type Args, type OptionName } from '../options';
 import { Form, type Refusal } from '../terminal/form';
 import { canAsk, Keyboard, NoReply } from '../terminal/keyboard';
 import { Progress } from '../terminal/progress';
@@ -13,10 +14,11 @@ import { printText, tell } from '../terminal/screen';
 import { outputText, printJson, requestLines } from '../terminal/wording';
 import { conclude, type Ending } from './ending';
 import { jsonOption } from './json-option';
+import { withEarlierOutputs } from './repeat';
 
 /** Those of every command that moves a run. */
 export const CALL_OPTIONS: OptionName[] = [
-  ...(['runtime-file', 'max-iterations'] as const),
+  ...(['runtime-file', 'max-iterations', 'idempotency-key', 'by'] as const),
   ...(['workflow', 'store', 'json'] as const),
 ];
 
@@ -27,12 +29,18 @@ export class Conductor {
   private readonly signal = interruption();
   private readonly keyboard: Keyboard | undefined;
   private readonly ending: Ending = {};
+  private readonly visit: Visit;
+  /** The key names the command's first call. Answers to later prompts are other calls. */
+  private idempotencyKey: string | undefined;
 
   private constructor(
     private readonly target: Target,
     private readonly args: Args,
     private runtime: Runtime,
   ) {
+    const by = idOf(args, 'by');
+    this.visit = { workflow: target.workflow, by, signsApprovals: by !== undefined };
+    this.idempotencyKey = idOf(args, 'idempotency-key');
     this.keyboard = canAsk(args) ? new Keyboard(this.signal) : undefined;
   }
 
@@ -62,9 +70,12 @@ export class Conductor {
   }
 
   async follow(call: Call): Promise<void> {
-    const { args, ending, signal, runtime } = this;
+    const { args, ending, signal, runtime, idempotencyKey } = this;
+    const { by } = this.visit;
     const maxIterations = countOf(args, 'max-iterations');
-    const events = call({ signal, runtime, maxIterations, takeOver: args['take-over'] });
+    const takeOver = args['take-over'];
+    let events = call({ signal, runtime, maxIterations, takeOver, idempotencyKey, by });
+    if (idempotencyKey !== undefined) events = withEarlierOutputs(this.target.workflow, events);
     const progress = new Progress();
     try {
       for await (const event of events) await this.show(event, progress);
@@ -74,11 +85,14 @@ export class Conductor {
     } finally {
       progress.stop();
     }
+    this.idempotencyKey = undefined;
   }
 
-  answer(runId: string, requestId: string, response: unknown): Promise<void> {
-    const from = { runId, responses: { [requestId]: response } };
-    return this.follow((options) => this.target.workflow.resumeStream(from, options));
+  async answer(runId: string, requestId: string, response: unknown): Promise<void> {
+    const { workflow } = this.target;
+    const asked = async () => (await workflow.runs.get(runId)).getPendingRequests();
+    const responses = await signed(this.visit, { [requestId]: response }, asked);
+    return this.follow((options) => workflow.resumeStream({ runId, responses }, options));
   }
 
   async ask(runId: string, request: PendingRequest): Promise<void> {
@@ -86,7 +100,7 @@ export class Conductor {
     this.ending.status = 'IDLE_WITH_PENDING_REQUESTS';
     tell();
     for (const line of requestLines(request)) tell(...line);
-    const schema = await this.target.workflow.responseSchema(request);
+    const schema = await schemaFor(this.visit, request);
     tell(['dim', '  Ctrl-D leaves it for later.']);
     await this.fillIn('answer', schema, (value) => this.answer(runId, request.requestId, value));
   }

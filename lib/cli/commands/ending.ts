@@ -1,4 +1,5 @@
-import type { RunStatus } from '../../index';
+import { reasonOf } from '../../errors/phrases';
+import type { Problem, RunStatus } from '../../index';
 import { EXIT } from '../lifetime';
 import type { Target } from '../loading/target';
 import type { Args } from '../options';
@@ -32,12 +33,14 @@ export async function conclude(target: Target, args: Args, ending: Ending): Prom
   if (status === 'IDLE') {
     if (!args.json) tell(['green', '✓ Done']);
   } else if (status === 'CANCELLED') {
-    tell(['red', '✗ Cancelled']);
+    const by = (await storedProblem(target, runId))?.by;
+    tell(['red', '✗ Cancelled'], by === undefined ? '' : ` by ${by}`);
   } else if (status === 'IDLE_WITH_PENDING_REQUESTS') {
     if (!args.json) await listRequests(target, args, runId);
   } else if (status === 'FAILED') {
-    report(error);
-    tell('What finished is saved. To try the rest again:');
+    const stored = await storedProblem(target, runId);
+    report(error, stored?.message === reasonOf(error) ? stored : undefined);
+    tell('The call was accepted, and what finished is saved. To try the rest again:');
     tell('  ', resume);
   } else {
     tell(['yellow', '■ Interrupted'], '  Nothing is lost. To carry on:');
@@ -47,6 +50,14 @@ export async function conclude(target: Target, args: Args, ending: Ending): Prom
     tell('The platformContext is not stored. Give it again with --runtime-file.');
   }
   return EXITS[status] ?? EXIT.failed;
+}
+
+/** Gives nothing if the store is down or the run is gone, since the ending must still be told. */
+function storedProblem({ workflow }: Target, runId: string): Promise<Problem | undefined> {
+  return workflow.runs.get(runId).then(
+    ({ error }) => error,
+    () => undefined,
+  );
 }
 
 async function listRequests({ workflow }: Target, args: Args, runId: string): Promise<void> {

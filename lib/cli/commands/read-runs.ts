@@ -6,6 +6,7 @@ import { runDetail } from '../../server/reading';
 import { EXIT } from '../lifetime';
 import { Project } from '../loading/project';
 import { countOf, DEFAULT_LIMIT, OPTIONS, type Command } from '../options';
+import { failureLines } from '../terminal/failure';
 import { linesOf, print, tell, type Line } from '../terminal/screen';
 import { dateTime, outputText, printJson, requestLines } from '../terminal/wording';
 import { schemaText, STATUSES, table } from '../terminal/wording';
@@ -81,7 +82,10 @@ function describe(name: string, run: RunDetail, checkpoints: CheckpointSummary[]
     ...section('Metadata', table(Object.entries(run.metadata))),
     ...section(
       'Problems',
-      problems.flatMap(({ code, message }) => textLines(`${code}  ${message}`)),
+      problems.flatMap((one) => [
+        ...textLines(`${one.code}  ${one.message}`),
+        ...failureLines(one),
+      ]),
     ),
     ...section('Requests', requests),
     ...section('Intermediate outputs', valueLines(run.intermediateOutputs)),

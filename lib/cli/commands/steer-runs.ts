@@ -3,7 +3,7 @@ import { quote, quoteAll } from '../../errors/phrases';
 import { SuperstepError, type PendingRequest, type ReplayFrom } from '../../index';
 import { EXIT } from '../lifetime';
 import { Project } from '../loading/project';
-import { usageError, type Command } from '../options';
+import { idOf, usageError, type Command } from '../options';
 import { print } from '../terminal/screen';
 import { printJson, STATUSES } from '../terminal/wording';
 import { CALL_OPTIONS, Conductor } from './conductor';
@@ -19,6 +19,9 @@ export const answer: Command = {
     'the answer is read from stdin, or asked for at a terminal.',
   options: ['response', 'response-file', ...CALL_OPTIONS],
   perform: onRun(async (target, runId, args) => {
+    if (args['idempotency-key'] !== undefined && args.operands[1] === undefined) {
+      throw usageError('With --idempotency-key, name the request. A repeat may find another open.');
+    }
     const open = (await target.workflow.runs.get(runId)).getPendingRequests();
     const requestId = args.operands[1] ?? pickRequest(open, undefined).requestId;
     const response = await requiredJson(args, 'response');
@@ -49,6 +52,11 @@ export const resume: Command = {
   options: ['input', 'input-file', 'take-over', ...CALL_OPTIONS],
   perform: onRun(async (target, runId, args) => {
     const given = await jsonOption(args, 'input');
+    if (args['idempotency-key'] !== undefined && given === undefined) {
+      throw usageError(
+        '--idempotency-key needs an input. Without one, there is none to apply once.',
+      );
+    }
     return Conductor.conduct(target, args, async (conductor) => {
       const input = given === undefined ? undefined : await conductor.prepare(given);
       await conductor.follow((options) => target.workflow.resumeStream({ runId, input }, options));
@@ -61,7 +69,7 @@ export const replay: Command = {
   operands: ['<checkpoint>'],
   summary: 'Start a new run from a checkpoint',
   details: '"runs show" lists the checkpoints of a run. That run stays as it is.',
-  options: ['state', 'state-file', 'run-id', 'metadata', ...CALL_OPTIONS],
+  options: ['state', 'state-file', 'reuse-approvals', 'run-id', 'metadata', ...CALL_OPTIONS],
   async perform(args) {
     const replayFrom = args.operands[0]!;
     const source = parseCheckpointId(replayFrom);
@@ -70,12 +78,13 @@ export const replay: Command = {
       throw new SuperstepError('UNKNOWN_CHECKPOINT', message);
     }
     const state = (await jsonOption(args, 'state')) as ReplayFrom['state'];
+    const from = { replayFrom, state, reuseApprovals: args['reuse-approvals'] };
     const newRun = await newRunOptions(args);
     return Project.use(args, async (project) => {
       const target = await project.ownerOf(source.runId);
       return Conductor.conduct(target, args, (conductor) =>
         conductor.follow((options) =>
-          target.workflow.resumeStream({ replayFrom, state }, { ...options, ...newRun }),
+          target.workflow.resumeStream(from, { ...options, ...newRun }),
         ),
       );
     });
@@ -87,12 +96,12 @@ export const cancel: Command = {
   operands: ['<run>'],
   summary: "Drop a run's messages and requests",
   details: 'It keeps its state and its checkpoints. A run at work in another process stops.',
-  options: ['workflow', 'store', 'json'],
-  perform: onRun(async ({ workflow: { runs } }, runId, { json }) => {
-    await runs.cancel(runId);
+  options: ['by', 'workflow', 'store', 'json'],
+  perform: onRun(async ({ workflow: { runs } }, runId, args) => {
+    await runs.cancel(runId, { by: idOf(args, 'by') });
     // A run that was done stays so.
     const { status } = await runs.get(runId);
-    if (json) printJson({ runId, status });
+    if (args.json) printJson({ runId, status });
     else print(`Run ${runId} is `, STATUSES[status], '.');
     return EXIT.done;
   }),

@@ -19,7 +19,7 @@ async function serveUntilStopped(project: Project, { host, port, token }: Settin
   const stopped = once(interruption(), 'abort');
   send({ kind: 'loaded' });
   const { targets } = project;
-  const server = await serve({ workflows: targets, host, port, token });
+  const server = await serve({ workflows: targets, host, port, token, failureDetails: true });
   send({ kind: 'serving', url: server.url, names: targets.map(({ name }) => name) });
   targets.forEach(logRuns);
   const workflows = targets.map(({ workflow }) => workflow);
