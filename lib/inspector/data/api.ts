@@ -2,6 +2,7 @@ import type { RunStatus, WorkflowEvent } from '../../index';
 import type { ResponseBodies, ProblemDetails } from '../../server/api';
 import { ApiError, refresh, send } from './http';
 import { readMessages } from './sse';
+import { withKey } from './write-keys';
 
 interface Paging {
   readonly limit?: number;
@@ -17,13 +18,29 @@ async function get<Name extends keyof ResponseBodies>(path: string, query: objec
   return (await (await send(path + search)).json()) as ResponseBodies[Name];
 }
 
-async function change<Name extends keyof ResponseBodies>(path: string, body?: object) {
+async function change<Name extends keyof ResponseBodies>(
+  path: string,
+  body?: object,
+  key?: string,
+) {
+  const headers = key === undefined ? undefined : { 'idempotency-key': key };
   try {
-    const response = await send(path, { method: body ? 'POST' : 'DELETE', body });
+    const response = await send(path, { method: body ? 'POST' : 'DELETE', body, headers });
     return (response.status === 204 ? undefined : await response.json()) as ResponseBodies[Name];
   } finally {
     refresh();
   }
+}
+
+/** A change that is applied once, though the user sends it again after a lost reply. */
+function changeOnce<Name extends keyof ResponseBodies>(path: string, body: object) {
+  return withKey(JSON.stringify([path, body]), (key) => change<Name>(path, body, key));
+}
+
+/** The key is also the run's id, since an id that the server made from it would not sort by time. */
+function createOnce(path: string, body: object) {
+  const create = (key: string) => change<'startRun'>(path, { ...body, runId: key }, key);
+  return withKey(JSON.stringify([path, body]), create);
 }
 
 export const listWorkflows = () => get<'listWorkflows'>('');
@@ -35,10 +52,10 @@ export function workflowApi(name: string) {
     get: () => get<'getWorkflow'>(base),
     runs: (query: Paging & { status?: RunStatus }) => get<'listRuns'>(`${base}/runs`, query),
     inbox: (query: Paging) => get<'listInbox'>(`${base}/requests`, query),
-    start: (input: unknown) => change<'startRun'>(`${base}/runs`, { input }),
+    start: (input: unknown) => createOnce(`${base}/runs`, { input }),
     checkpoint: (id: string) => get<'getCheckpoint'>(checkpoint(id)),
-    replay: (id: string, edits: { state: object; unset: string[] }) =>
-      change<'replayCheckpoint'>(`${checkpoint(id)}/replay`, edits),
+    replay: (id: string, body: { state: object; unset: string[]; reuseApprovals: boolean }) =>
+      createOnce(`${checkpoint(id)}/replay`, body),
   };
 }
 
@@ -51,9 +68,9 @@ export function runApi(workflow: string, runId: string) {
     history: (query: Paging) => get<'listEvents'>(`${base}/history`, query),
     checkpoints: (query: Paging) => get<'listCheckpoints'>(`${base}/checkpoints`, query),
     answer: (requestId: string, response: unknown) =>
-      change<'answerRequest'>(`${base}/requests${segment(requestId)}`, { response }),
+      changeOnce<'answerRequest'>(`${base}/requests${segment(requestId)}`, { response }),
     resume: (body: { input?: unknown; takeOver?: boolean }) =>
-      change<'resumeRun'>(`${base}/resume`, body),
+      changeOnce<'resumeRun'>(`${base}/resume`, body),
     cancel: () => change<'cancelRun'>(`${base}/cancel`, {}),
     delete: () => change<'deleteRun'>(base),
 

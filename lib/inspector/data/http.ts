@@ -5,6 +5,10 @@ import { Store } from './store';
 
 const BASE = `${location.pathname.replace(/\/$/, '')}/api/workflows`;
 
+/** The server's own words are for a programmer, who must supply the key that this page supplies. */
+const UNKNOWN_OUTCOME =
+  'The store failed, and may or may not have saved this. Send it again as it is: it counts once.';
+
 export const token = preference('sessionStorage', `superstep.token:${BASE}`);
 
 export const connection = new Store<'online' | 'offline' | 'locked'>('online');
@@ -18,6 +22,7 @@ export class ApiError extends Error {
     message: string,
     readonly code?: ErrorCode,
     readonly issues: readonly ValidationIssue[] = [],
+    readonly accepted?: ProblemDetails['accepted'],
   ) {
     super(message);
   }
@@ -63,5 +68,6 @@ export async function send(path: string, options: Options = {}): Promise<Respons
   if (response.ok) return response;
   const problem = (await response.json().catch(() => ({}))) as Partial<ProblemDetails>;
   const message = problem.detail ?? `The server answered with status ${response.status}.`;
-  throw new ApiError(message, problem.code, problem.issues);
+  const { code, issues, accepted } = problem;
+  throw new ApiError(accepted === 'unknown' ? UNKNOWN_OUTCOME : message, code, issues, accepted);
 }

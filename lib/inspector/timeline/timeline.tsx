@@ -102,7 +102,11 @@ function MarkView({ mark, route }: { mark: Mark; route: Route }) {
         )}
       </header>
       {'problem' in mark && (
-        <ProblemBox problem={mark.problem} tone={mark.kind === 'failed' ? 'bad' : 'waiting'} />
+        <ProblemBox
+          problem={mark.problem}
+          stored={mark.problem}
+          tone={mark.kind === 'failed' ? 'bad' : 'waiting'}
+        />
       )}
       {(mark.kind === 'entry' || mark.kind === 'responses') && (
         <div class="rows">

@@ -109,13 +109,14 @@ function Replay({
   checkpoint: Checkpoint;
 }) {
   const [isEditing, setEditing] = useState(false);
+  const [reuseApprovals, setReuseApprovals] = useState(false);
   const { run, isBusy, error } = useAction();
   async function send(edited: unknown) {
     if (!isRecord(edited)) throw new ApiError('The state must be an object.');
-    const { runId } = await workflowApi(route.workflow!).replay(
-      checkpointId,
-      editsOf(state, edited),
-    );
+    const { runId } = await workflowApi(route.workflow!).replay(checkpointId, {
+      ...editsOf(state, edited),
+      reuseApprovals,
+    });
     navigate(withRun(route, runId));
   }
   function edit() {
@@ -140,6 +141,14 @@ function Replay({
           {isEditing ? 'Discard edits' : 'Edit state…'}
         </button>
       </div>
+      <label class="check">
+        <input
+          type="checkbox"
+          checked={reuseApprovals}
+          onChange={({ currentTarget }) => setReuseApprovals(currentTarget.checked)}
+        />
+        Reuse approvals: run approved tools again without asking
+      </label>
       <Refusal problem={error} />
       {isEditing && (
         <Form

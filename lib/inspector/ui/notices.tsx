@@ -1,5 +1,7 @@
 import type { ComponentChildren } from 'preact';
+import type { Problem } from '../../index';
 import type { Query } from '../data/use-query';
+import { FailureDetails } from './failure';
 import { Icon, type IconName } from './icon';
 
 interface EmptyProps {
@@ -20,14 +22,17 @@ export function Empty({ icon, title, children }: EmptyProps) {
 
 interface ProblemProps {
   readonly problem: { readonly code?: string; readonly message: string };
+  /** The same problem, if a run has stored it with its details. */
+  readonly stored?: Problem;
   readonly tone?: 'bad' | 'waiting';
 }
 
-export function ProblemBox({ problem: { code, message }, tone = 'bad' }: ProblemProps) {
+export function ProblemBox({ problem: { code, message }, stored, tone = 'bad' }: ProblemProps) {
   return (
     <div class={`problem ${tone}`}>
       {code && <code>{code}</code>}
       <p>{message}</p>
+      {stored && <FailureDetails {...stored} />}
     </div>
   );
 }

@@ -20,7 +20,7 @@ interface Props {
   readonly hasEarlier: boolean;
 }
 
-export function RunHead({ api, run: { runId, status }, route, entries, hasEarlier }: Props) {
+export function RunHead({ api, run: { runId, status, error }, route, entries, hasEarlier }: Props) {
   const resuming = useAction();
   const steps = stepsOf(entries).filter(({ state }) => state === 'done');
   const tokens = stepsOf(entries)
@@ -38,6 +38,11 @@ export function RunHead({ api, run: { runId, status }, route, entries, hasEarlie
       </Heading>
       <StatusBadge status={status} />
       <p class="facts muted">
+        {status === 'CANCELLED' && error?.by !== undefined && (
+          <>
+            Cancelled by <bdi>{error.by}</bdi> ·{' '}
+          </>
+        )}
         {hasEarlier && 'Showing the last '}
         {counted(steps.length, 'superstep')}
         {used}

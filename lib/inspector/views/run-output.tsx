@@ -24,7 +24,7 @@ export function RunOutput({ api, workflow, run, route }: Props) {
     api!.resume({ input }).then(() => navigate({ ...route, tab: 'timeline' }));
   return (
     <>
-      {error && <ProblemBox problem={error} />}
+      {error && <ProblemBox problem={error} stored={error} />}
       {outputs.length + intermediateOutputs.length === 0 && <Empty icon="ring" title="No output" />}
       <Cards title="Outputs" of={outputs}>
         {(value) => <Value of={value} />}
