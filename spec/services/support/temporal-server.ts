@@ -10,14 +10,14 @@ export const temporal: Service = async (onCleanUp) => {
   return { SUPERSTEP_TEMPORAL_ADDRESS: server.address };
 };
 
-/** A development server on loopback. With a `database` file it can be restarted. */
+/** A development server on loopback. With a `database` file it can be restarted. `config` is Temporal's dynamic one. */
 export class TemporalServer {
   readonly address: string;
   private process;
 
   constructor(
     private readonly port: number,
-    private readonly database?: string,
+    private readonly options: { database?: string; config?: Record<string, number> } = {},
   ) {
     this.address = `127.0.0.1:${port}`;
   }
@@ -40,7 +40,10 @@ export class TemporalServer {
       '--log-level',
       'never',
     ];
-    if (this.database) flags.push('--db-filename', this.database);
+    const { database, config = {} } = this.options;
+    if (database) flags.push('--db-filename', database);
+    for (const [key, value] of Object.entries(config))
+      flags.push('--dynamic-config-value', `${key}=${value}`);
     this.process = spawn('temporal', ['server', 'start-dev', ...flags], { env, stdio: 'ignore' });
     const probe = ['workflow', 'count', '--address', this.address];
     while (spawnSync('temporal', probe, { env }).status !== 0) {

@@ -132,7 +132,7 @@ it('takes an answer while a sibling still works', async () => {
   expect((await client.runs.get(runId)).getOutputs()).toEqual(['slow', 'q:a']);
 });
 
-it('retries and times out as Temporal attempts, repeats no step, and resumes only what failed', async () => {
+it('retries and times out with an activity for each attempt, repeats no step, and resumes only what failed', async () => {
   const [charge, keys] = [jest.fn(() => 'paid'), new Set()];
   let isMended = false;
   const flaky = async (_, ctx) => {
@@ -154,7 +154,10 @@ it('retries and times out as Temporal attempts, repeats no step, and resumes onl
     cause: { code: 'EFLAKY', message: 'attempt 3' },
   });
   const { events } = await (await handleOf(client, 'r')).fetchHistory();
-  expect(events.map((event) => event.activityTaskStartedEventAttributes?.attempt)).toContain(3);
+  const nodesSent = events
+    .flatMap((event) => event.activityTaskScheduledEventAttributes?.input.payloads ?? [])
+    .map(({ data }) => JSON.parse(Buffer.from(data).toString()).delivery.dispatch.to);
+  expect(nodesSent).toEqual(['start', 'flaky', 'steady', 'flaky', 'flaky']);
   isMended = true;
   expect((await client.resume({ runId: 'r' })).getOutputs()).toEqual(['paid']);
   expect([charge.mock.calls.length, steady.mock.calls.length, keys.size]).toEqual([1, 1, 1]);

@@ -33,7 +33,9 @@ it('finishes on one worker what another was killed in the middle of, and repeats
 });
 
 it('keeps a waiting run over a restart of every worker and of the server', async () => {
-  const server = new TemporalServer(await freePort(), join(tempFolder(), 'temporal.db'));
+  const server = new TemporalServer(await freePort(), {
+    database: join(tempFolder(), 'temporal.db'),
+  });
   afterwards(() => server.stop());
   await server.start();
   const options = { address: server.address, taskQueue: 'questions' };

@@ -3,15 +3,10 @@ import { connect, createWorker } from 'superstep/temporal';
 import { answerAll, Asker, chain, collect, failureOf, node, output } from '../../support/helpers';
 import { until } from '../../processes/child';
 import { freePort } from '../support/service';
-import { address, clientOf, handleOf, named, onTemporal, startWorker } from './support';
+import { address, clientOf, hasContinuedAsNew, named, onTemporal, startWorker } from './support';
 
 const text = (bytes) => 'x'.repeat(bytes);
 const emitting = (id, make) => node(id, (message, ctx) => ctx.sendMessage(make(message)));
-
-async function hasContinuedAsNew(client, runId) {
-  const { events } = await (await handleOf(client, runId)).fetchHistory();
-  return Boolean(events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId);
-}
 
 it('continues as new in a long loop, and keeps its request, events and checkpoints', async () => {
   const count = node('count', (n, ctx) => {
@@ -82,6 +77,13 @@ it.each([
   expect((await client.runs.get('r')).status).toBe('CANCELLED');
 });
 
+it("fails with the handler's error even if its message is larger than a payload", async () => {
+  const loud = jest.fn(() => Promise.reject(new Error(text(3_000_000))));
+  const error = await failureOf((await onTemporal(chain([node('loud', loud)]))).run(0));
+  expect([error.code, loud.mock.calls.length]).toEqual(['EXECUTOR_FAILED', 1]);
+  expect(error.message).toMatch(/^Executor "loud" failed: x+…$/);
+});
+
 it('refuses an input or an answer that is too large, and stores nothing', async () => {
   const client = await onTemporal(chain([new Asker()]));
   expect((await failureOf(client.run(text(2_000_000), { runId: 'r' }))).code).toBe(
@@ -124,7 +126,7 @@ it('says clearly what does not work', async () => {
     client.events$.forEach(() => {}),
     client.run(1).catch((error) => Promise.reject(error.cause)),
     connect(chain([child]).build(), options),
-    createWorker([chain([output()], { interceptors: [{ interceptRun() {} }] }).build()], options),
+    createWorker([chain([child]).build()], options),
   ];
   const errors = await Promise.all(refusals.map(failureOf));
   expect(errors.map(({ code }) => code)).toEqual(errors.map(() => 'UNSUPPORTED'));

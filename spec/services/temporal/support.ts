@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { connect, createWorker } from 'superstep/temporal';
+import { until } from '../../processes/child';
 
 export const address = process.env.SUPERSTEP_TEMPORAL_ADDRESS;
 
@@ -42,9 +43,31 @@ export function named(builder, name = randomUUID()) {
   return builder.build();
 }
 
+export async function connectionTo(server = address) {
+  const connection = await Connection.connect({ address: server });
+  afterwards(() => connection.close());
+  return connection;
+}
+
 /** Temporal's own view of a run. */
 export async function handleOf({ name }, runId) {
-  const connection = await Connection.connect({ address });
-  afterwards(() => connection.close());
-  return new Client({ connection }).workflow.getHandle(`${name}/${runId}`);
+  return new Client({ connection: await connectionTo() }).workflow.getHandle(`${name}/${runId}`);
+}
+
+export async function hasContinuedAsNew(client, runId) {
+  const { events } = await (await handleOf(client, runId)).fetchHistory();
+  return Boolean(events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId);
+}
+
+/** Waits until the history of the run's latest execution has `count` events with these attributes. */
+export async function untilHistoryHas(client, runId, attributes, count = 1) {
+  const handle = await handleOf(client, runId);
+  const found = async () => (await handle.fetchHistory()).events.filter((one) => one[attributes]);
+  await until(async () => (await found()).length >= count, 50);
+}
+
+/** Resolves when a run that works has stopped, and gives it. */
+export async function stopped({ runs }, runId) {
+  await runs.watch(runId).forEach(() => {});
+  return runs.get(runId);
 }

@@ -27,10 +27,12 @@ const GRPC = { notFound: 5 };
 
 type Queries = Messages['query'];
 
-/** Where a run's latest execution stands. `ended` is one that Temporal's own tools put an end to. */
+/** Where an execution stands, by default a run's latest. `ended` is one that Temporal's own tools put an end to. */
 export interface Standing {
   readonly phase: 'open' | 'completed' | 'ended';
   readonly execution: string;
+  /** The same for executions that continue each other as new. Input to a finished run begins another chain. */
+  readonly chain: string | undefined;
   readonly status: RunSummary['status'];
 }
 
@@ -46,30 +48,32 @@ export class Gateway {
     this.prefix = `${encodeURIComponent(name)}/`;
   }
 
-  /** Starts a new run. False if the run exists. */
-  start(carried: Carried, opening: Change[]): Promise<boolean> {
+  /** Starts a new run. Gives its execution, or nothing if the run exists. */
+  start(carried: Carried, opening: Change[]): Promise<string | undefined> {
     return this.startOnce(carried.runId, WORKFLOW_TYPE, this.launchOf(carried, opening));
   }
 
   /** Stores the one execution that is to follow the completed `execution`. False if another call was first. */
-  claimSequel(execution: string, carried: Carried, opening: Change[]): Promise<boolean> {
-    const args = [this.launchOf(carried, opening)];
-    return this.startOnce(carried.runId, SEQUEL_TYPE, { workflowId: sequelIdOf(execution), args });
+  async claimSequel(execution: string, carried: Carried, opening: Change[]): Promise<boolean> {
+    const claim = { workflowId: sequelIdOf(execution), args: [this.launchOf(carried, opening)] };
+    return (await this.startOnce(carried.runId, SEQUEL_TYPE, claim)) !== undefined;
   }
 
-  /** Waits until a worker has started the execution that was claimed to follow `execution`. */
-  async sequelStarted(execution: string, patienceMs = WORKER_DEADLINE_MS): Promise<void> {
-    const wait = () => this.client.workflow.getHandle(sequelIdOf(execution)).result();
-    await this.call(undefined, () => this.client.withDeadline(Date.now() + patienceMs, wait));
+  /** Waits until a worker has started the execution that was claimed to follow `execution`, and gives it. */
+  sequelOf(runId: string, execution: string, patienceMs = WORKER_DEADLINE_MS): Promise<string> {
+    const wait = () =>
+      this.client.workflow.getHandle(sequelIdOf(execution)).result() as Promise<string>;
+    return this.call(runId, () => this.client.withDeadline(Date.now() + patienceMs, wait));
   }
 
-  async standing(runId: string): Promise<Standing> {
-    const described = await this.call(runId, () => this.handleOf(runId).describe());
+  async standing(runId: string, execution?: string): Promise<Standing> {
+    const described = await this.call(runId, () => this.handleOf(runId, execution).describe());
     if (described.type !== WORKFLOW_TYPE) throw unknownRun(runId);
     const phase = phaseOf(described.status.name);
     return {
       phase,
       execution: described.runId,
+      chain: described.raw.workflowExecutionInfo?.firstRunId ?? undefined,
       status: summaryOf(runId, described.memo, phase).status,
     };
   }
@@ -94,12 +98,19 @@ export class Gateway {
     return this.call(runId, () => this.client.withDeadline(Date.now() + WORKER_DEADLINE_MS, ask));
   }
 
-  async resume(runId: string, update: ResumeUpdate): ReturnType<Messages['update']['resume']> {
+  /** The update names its execution, since only that one would recognise a retry by the SDK. */
+  async resume(
+    runId: string,
+    execution: string,
+    update: ResumeUpdate,
+  ): ReturnType<Messages['update']['resume']> {
     const args: [ResumeUpdate] = [checkSize('The input with the answers', update)];
     // Temporal would keep the update for a worker that comes later. A query that nobody answers leaves nothing.
-    await this.query({ runId }, 'format');
+    await this.query({ runId, execution }, 'format');
     const send = () =>
-      this.handleOf(runId).executeUpdate<Outcome<Resumed>, [ResumeUpdate]>('resume', { args });
+      this.handleOf(runId, execution).executeUpdate<Outcome<Resumed>, [ResumeUpdate]>('resume', {
+        args,
+      });
     return this.call(runId, () =>
       this.client.withDeadline(Date.now() + WORKER_DEADLINE_MS, send),
     ).catch(asUnknown);
@@ -165,12 +176,12 @@ export class Gateway {
     runId: string,
     type: string,
     options: { workflowId: string; args: unknown[] },
-  ): Promise<boolean> {
+  ): Promise<string | undefined> {
     const { client, taskQueue } = this;
     const once = { ...options, taskQueue, workflowIdReusePolicy: 'REJECT_DUPLICATE' } as const;
     return this.call(runId, () => client.workflow.start(type, once)).then(
-      () => true,
-      (error: unknown) => (hasCode(error, 'RUN_EXISTS') ? false : asUnknown(error)),
+      ({ firstExecutionRunId }) => firstExecutionRunId,
+      (error: unknown) => (hasCode(error, 'RUN_EXISTS') ? undefined : asUnknown(error)),
     );
   }
 

@@ -10,7 +10,7 @@ import type { EventRange } from '../../../runtime/driver';
 import { systemTime } from '../../../time/clocks';
 import type { Graph } from '../graph';
 import type { TimedFact, View } from '../sandbox/protocol';
-import type { Gateway } from './gateway';
+import type { Gateway, Standing } from './gateway';
 
 const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = { watching: 250, waiting: 1000 };
@@ -28,11 +28,27 @@ export class Reader {
   ) {}
 
   async load(runId: string): Promise<Loaded> {
+    return this.loadAt(runId, await this.gateway.standing(runId));
+  }
+
+  /** The run as `execution` and its continuations have it, without any input that came after it had finished. */
+  async loadChain(runId: string, execution: string): Promise<Loaded> {
     const { gateway } = this;
-    const { phase, execution } = await gateway.standing(runId);
+    const latest = await gateway.standing(runId);
+    const isOwn =
+      latest.execution === execution ||
+      latest.chain === (await gateway.standing(runId, execution)).chain;
+    return this.loadAt(runId, isOwn ? latest : { phase: 'completed', execution });
+  }
+
+  private async loadAt(
+    runId: string,
+    { phase, execution }: Pick<Standing, 'phase' | 'execution'>,
+  ): Promise<Loaded> {
+    const { gateway } = this;
     const view = await (phase === 'completed'
       ? gateway.result(runId, { execution })
-      : gateway.query({ runId }, 'view'));
+      : gateway.query({ runId, execution }, 'view'));
     const run = fromSnapshot(view.run);
     if (phase === 'ended') {
       const { code, message } = cancelled(runId);
@@ -43,12 +59,12 @@ export class Reader {
   }
 
   /** The run once it no longer works. One that is over says so at once; a rest must be polled for. */
-  async settled(runId: string, halt: Halt): Promise<Loaded> {
+  async settled(runId: string, execution: string, halt: Halt): Promise<Loaded> {
     const done = new AbortController();
     // The SDK adds a listener for each execution that it follows.
     setMaxListeners(0, done.signal);
     const over = this.gateway
-      .result(runId, { signal: done.signal })
+      .result(runId, { execution, signal: done.signal })
       .catch(() => new Promise<never>(() => {}));
     try {
       for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS.waiting)) {
@@ -62,7 +78,7 @@ export class Reader {
         if (result) return { ...result, run: fromSnapshot(result.run) };
         const { status } = await patiently(halt, () => this.gateway.standing(runId));
         if (status === 'IN_PROGRESS') continue;
-        const loaded = await patiently(halt, () => this.load(runId));
+        const loaded = await patiently(halt, () => this.loadChain(runId, execution));
         if (loaded.run.status !== 'IN_PROGRESS') return loaded;
       }
     } finally {
@@ -70,10 +86,10 @@ export class Reader {
     }
   }
 
-  /** Passes on the events past `after`, until the run no longer works. */
+  /** Passes on the events past `after`, until the run no longer works, or with `endsAtStop` until it first stops. */
   async watch(
     runId: string,
-    { after, upTo }: EventRange,
+    { after, upTo, endsAtStop }: EventRange & { readonly endsAtStop?: true },
     halt: Halt,
     listener: Listener,
   ): Promise<void> {
@@ -87,6 +103,7 @@ export class Reader {
       for (const { fact, at } of facts) {
         if (fact.seq <= (upTo ?? Infinity))
           listener(toEvent(fact, { index: fact.seq, at }, runId, graph.codec));
+        if (endsAtStop && fact.type === 'status' && fact.status !== 'IN_PROGRESS') return;
       }
       after = facts.at(-1)?.fact.seq ?? older?.lastSeq ?? after;
       if (after < Math.min(page.seq, upTo ?? Infinity)) continue;

@@ -25,9 +25,10 @@ const AGAIN_MS = 100;
 /** How long a detached call waits for a worker to begin the input that Temporal has stored. */
 const DETACHED_PATIENCE_MS = 5000;
 
-/** A call that Temporal has stored. `after` is the run's `seq` before it. */
+/** A call that `execution` has stored. `after` is the run's `seq` before it. */
 interface Accepted {
   readonly runId: string;
+  readonly execution: string;
   readonly after: number;
   readonly isIdle?: boolean;
 }
@@ -82,7 +83,8 @@ export class RemoteCalls {
       ...{ run: toSnapshot(run), inbox: [], earlier: [], lastCheckpoint: replayOf },
     };
     const opening = [startOf(run, caller.options, tokens), ...openingOf(begins, receipt)];
-    if (await this.gateway.start(carried, opening)) return { runId, after: 0 };
+    const execution = await this.gateway.start(carried, opening);
+    if (execution) return { runId, execution, after: 0 };
     const isOwn =
       receipt !== undefined &&
       isRepeat(runId, (await this.reader.load(runId)).run, [], { receipt });
@@ -100,7 +102,7 @@ export class RemoteCalls {
         );
       const accepted = await (phase === 'completed'
         ? this.sequel(runId, execution, entry, caller)
-        : this.update(runId, entry, caller));
+        : this.update(runId, execution, entry, caller));
       if (accepted) return accepted;
     }
   }
@@ -108,6 +110,7 @@ export class RemoteCalls {
   /** Gives nothing if the execution has closed, or is about to. */
   private async update(
     runId: string,
+    execution: string,
     entry: ResumeEntry,
     { options }: Caller,
   ): Promise<Accepted | undefined> {
@@ -118,10 +121,10 @@ export class RemoteCalls {
     const call = { maxIterations: finite(options.maxIterations), by: options.by };
     // An update cannot be taken back, so a caller who stops meanwhile interrupts the run afterwards.
     const outcome = await this.gateway
-      .resume(runId, { format: FORMAT, shape, rules, ...call, entry })
+      .resume(runId, execution, { format: FORMAT, shape, rules, ...call, entry })
       .catch(unlessGone);
     if (outcome && 'refusal' in outcome) throw fromRefusal(outcome.refusal, runId);
-    return outcome && 'after' in outcome.value ? { runId, ...outcome.value } : undefined;
+    return outcome && 'after' in outcome.value ? { runId, execution, ...outcome.value } : undefined;
   }
 
   /**
@@ -140,25 +143,25 @@ export class RemoteCalls {
     const adopted = entry.input && caller.options.adoptGraph ? adoption(graph, run) : undefined;
     if (!adopted) await checkResumable(graph, runId, run);
     const verdict = judge(run, [], entry, { runId, queueInputs: rules.queueInputs, isBusy: false });
-    if (verdict !== 'begin') return { runId, after: run.seq, isIdle: true };
+    if (verdict !== 'begin') return { runId, execution, after: run.seq, isIdle: true };
     const begins = { op: 'input', to: graph.plan.start.id, ...entry.input! } as const;
     const start = startOf(run, caller.options, graph.tokens);
     const opening = [...(adopted ? [adopted] : []), start, ...openingOf(begins, entry.receipt)];
-    if (
-      !(await gateway.claimSequel(execution, { ...carried, digest: graph.digest, rules }, opening))
-    ) {
-      return void (await gateway.sequelStarted(execution));
+    const next = { ...carried, digest: graph.digest, rules };
+    if (!(await gateway.claimSequel(execution, next, opening))) {
+      return void (await gateway.sequelOf(runId, execution));
     }
     // The input is stored now, and begins when a worker is there.
     caller.accept(runId, { position: 0, seq: run.seq });
-    if (caller.onAccepted) await gateway.sequelStarted(execution, DETACHED_PATIENCE_MS);
-    else await patiently(new Halt(), () => gateway.sequelStarted(execution));
-    return { runId, after: run.seq };
+    const sequel = await (caller.onAccepted
+      ? gateway.sequelOf(runId, execution, DETACHED_PATIENCE_MS)
+      : patiently(new Halt(), () => gateway.sequelOf(runId, execution)));
+    return { runId, execution: sequel, after: run.seq };
   }
 
   /** Gives nothing to a detached caller. */
   private async follow(
-    { runId, after, isIdle }: Accepted,
+    { runId, execution, after, isIdle }: Accepted,
     caller: Caller,
   ): Promise<RunResult | undefined> {
     const { reader, gateway } = this;
@@ -174,14 +177,20 @@ export class RemoteCalls {
     });
     try {
       if (listener && !isIdle)
-        await reader.watch(runId, { after, upTo: undefined }, following, listener);
+        await reader.watch(
+          runId,
+          { after, upTo: undefined, endsAtStop: true },
+          following,
+          listener,
+        );
       const { run } = await (listener || isIdle
-        ? reader.load(runId)
-        : reader.settled(runId, following));
+        ? reader.loadChain(runId, execution)
+        : reader.settled(runId, execution, following));
       const { seq, status, fault } = run;
       if (isIdle) listener?.({ type: 'status', runId, timestamp: Date.now(), seq, status });
       if (fault && !isResting(status)) throw errorOfFault(this.graph.codec, runId, fault);
-      return new RunResult(runId, run, this.graph.codec, run.restSeq);
+      // Another call may have moved the run on since it rested. This call's outputs still count.
+      return new RunResult(runId, run, this.graph.codec, Math.min(run.restSeq, after));
     } finally {
       stopListening();
     }

@@ -65,11 +65,15 @@ export class TemporalDriver implements Driver {
 
   async cancel(runId: string, by: string | undefined) {
     const { gateway } = this;
-    if ((await gateway.standing(runId)).phase !== 'open') return;
+    const { phase, execution } = await gateway.standing(runId);
+    if (phase === 'ended') return;
+    // A finished run may have accepted input that no worker has begun yet.
+    if (phase === 'completed' && !(await gateway.sequelOf(runId, execution).catch(unlessGone)))
+      return;
     await gateway.cancel(runId, by).catch(unlessGone);
     for (let polls = 0; polls < MOST_POLLS; polls++) {
-      const { phase, status } = await gateway.standing(runId);
-      if (phase !== 'open' || status === 'CANCELLED') return;
+      const now = await gateway.standing(runId);
+      if (now.phase !== 'open' || now.status === 'CANCELLED') return;
       await systemTime.sleep(POLL_MS);
     }
   }

@@ -68,7 +68,7 @@ export class Execution {
         // An update under way may set the run going again.
         await condition(allHandlersFinished);
       } else if (isOver(run) || isFull() || (this.isRollingOver && journal.fits)) {
-        if (!this.call.end()) return;
+        return;
       } else if (this.isRollingOver) {
         // The open superstep is too large to hand on, so it is finished here.
         this.isRollingOver = false;
@@ -128,7 +128,10 @@ export class Execution {
     const { journal, runId } = this.port;
     const dropped = journal.inbox.splice(0);
     this.interruption = undefined;
-    this.recordEnd(cancelOf(journal.run, { runId, by: this.canceller, dropped, ...merging }));
+    const changes = cancelOf(journal.run, { runId, by: this.canceller, dropped, ...merging });
+    // A cancel of format 1 kept nothing, and the run's later events are numbered from there.
+    const keepsNothing = this.port.followsFormat1();
+    this.recordEnd(changes.filter(({ op }) => op !== 'salvage' || !keepsNothing));
   }
 
   private recordStop(error: SuperstepError): void {

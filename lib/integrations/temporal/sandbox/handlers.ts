@@ -26,7 +26,7 @@ export function handlersOf(execution: Execution): Messages {
     },
     signal: {
       interrupt: ({ code, message }) => execution.interrupt(new SuperstepError(code, message)),
-      canceller: (by) => void (execution.canceller ??= by),
+      canceller: (by) => void (execution.isCancelled || (execution.canceller = by)),
       progress: (key, changes) => recordProgress(journal, key, changes),
       step: (key, step) => recordProgress(journal, key, [step]),
     },

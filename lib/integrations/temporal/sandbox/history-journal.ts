@@ -26,8 +26,8 @@ export class HistoryJournal {
   readonly run: Run;
   readonly inbox: InboxEntry[];
   rules: WireRules;
-  /** The call that last started work in this execution. */
-  call: CallInfo = { isResumed: true };
+  /** The call that last started work on the run. */
+  call: CallInfo;
   /** Whether this execution has moved the run on. */
   hasProgressed = false;
   readonly marks: CheckpointMark[] = [];
@@ -45,6 +45,7 @@ export class HistoryJournal {
     this.run = fromSnapshot(from.run);
     this.inbox = [...from.inbox];
     ({ rules: this.rules, lastCheckpoint: this.lastCheckpoint } = from);
+    this.call = from.call ?? { seq: this.run.seq, isResumed: true };
     this.firstSeq = this.run.seq + 1;
     this.mostBytes = bytesOf(from);
   }
@@ -59,7 +60,9 @@ export class HistoryJournal {
   }
 
   record(change: Change): void {
-    if (change.op === 'start') this.call = { isResumed: this.run.flow.tick > 0, by: change.by };
+    if (change.op === 'start') {
+      this.call = { seq: this.run.seq, isResumed: this.run.flow.tick > 0, by: change.by };
+    }
     const facts: Fact[] = [];
     apply(this.run, change, facts);
     this.changes.push(change);
@@ -103,6 +106,7 @@ export class HistoryJournal {
       rules,
       inbox,
       lastCheckpoint,
+      call: rules.interceptsRun && run.status === 'IN_PROGRESS' ? this.call : undefined,
       run: toSnapshot(run),
       earlier: [...from.earlier, ...own],
     };

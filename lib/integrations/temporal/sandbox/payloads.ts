@@ -1,4 +1,4 @@
-import { faultOf, withFault } from '../../../engine/faults';
+import { faultOf, withFault, type Fault } from '../../../engine/faults';
 import { SuperstepError } from '../../../errors/superstep-error';
 import type { Refusal } from './protocol';
 
@@ -7,6 +7,8 @@ export const LARGEST_PAYLOAD = 1_900_000;
 
 /** The results of local activities travel together, in one message of at most 4 MB. */
 export const LARGEST_CHEAP_RESULT = 128_000;
+
+const LONGEST_MESSAGE = 20_000;
 
 /** As UTF-8. The sandbox's `TextEncoder` is written in JavaScript, and too slow for megabytes. */
 export function bytesOf(value: unknown): number {
@@ -31,9 +33,16 @@ export function checkSize<T>(what: string, value: T, limit = LARGEST_PAYLOAD): T
   return value;
 }
 
+/** A fault's message quotes what a handler threw, which can be of any size. */
+export function shortened(fault: Fault): Fault {
+  const { message } = fault;
+  if (message.length <= LONGEST_MESSAGE) return fault;
+  return { ...fault, message: `${message.slice(0, LONGEST_MESSAGE)}…` };
+}
+
 export function toRefusal(error: SuperstepError): Refusal {
   const { issues, alreadyAnswered } = error;
-  return { ...faultOf(error), issues: issues?.slice(0, 1000), alreadyAnswered };
+  return { ...shortened(faultOf(error)), issues: issues?.slice(0, 1000), alreadyAnswered };
 }
 
 export function fromRefusal(

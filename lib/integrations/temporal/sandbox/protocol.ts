@@ -63,6 +63,8 @@ export interface Carried {
   readonly earlier: readonly { readonly execution: string; readonly lastSeq: number }[];
   /** A `seq`, or the id of a replay's source. */
   readonly lastCheckpoint?: number | string;
+  /** The call whose work goes on in the next execution, for a workflow that has `interceptRun`. */
+  readonly call?: CallInfo;
 }
 
 export type WorkflowFunction = (carried: Carried, opening: readonly Change[]) => Promise<Carried>;
@@ -190,6 +192,10 @@ export interface Job {
 
 /** One call's work on a run, as `interceptRun` is told of it. */
 export interface CallInfo {
+  /** The run's `seq` when the call began. Temporal may repeat a local activity, and this shows a repeat. */
+  readonly seq: number;
+  /** Whether the hooks have been entered, and wait for the call's end. */
+  readonly isOpen?: boolean;
   readonly isResumed: boolean;
   readonly by?: string;
 }
@@ -217,9 +223,9 @@ export interface Activities {
     deliveries: readonly Delivery[],
   ): Promise<Worked<Entries<Write> | undefined>>;
   admit(site: Site, requests: readonly Request[], responses: Answers): Promise<Worked<Answers>>;
-  /** Refuses a run that the worker's classes or tokens could not carry on. */
-  check(site: Site, run: Snapshot, unread: readonly InboxEntry[]): Promise<Worked<void>>;
+  /** Refuses a run that the worker's classes or tokens could not carry on. Gives the digest of those tokens. */
+  check(site: Site, run: Snapshot, unread: readonly InboxEntry[]): Promise<Worked<string>>;
   /** Enters the `interceptRun` hooks, and gives what they remember. */
   openCall(site: Site, call: CallInfo): Promise<Worked<Snapshot['notes']>>;
-  closeCall(site: Site, ending: Ending): Promise<Worked<void>>;
+  closeCall(site: Site, call: CallInfo, ending: Ending): Promise<Worked<void>>;
 }

@@ -22,9 +22,10 @@ export async function resume(
   if (changes.length > 0) throw graphChanged(runId, changes);
   await traffic.add(bytesOf(given));
   // A history of format 1 has no such check to replay.
-  if (format > 1 && run.status !== 'IN_PROGRESS') {
-    valueOf(await traffic.locally('check', port.site, toSnapshot(run), inbox), runId);
-  }
+  const tokens =
+    format > 1 && run.status !== 'IN_PROGRESS'
+      ? valueOf(await traffic.locally('check', port.site, toSnapshot(run), inbox), runId)
+      : undefined;
   const isNew = entry.answers.length > 0 && !isRepeat(runId, run, inbox, entry);
   const answers = isNew ? await admit(port, entry.answers) : [];
   if (isClosing()) return { again: true };
@@ -42,7 +43,7 @@ export async function resume(
   if (isBusy) return { after, isIdle: false };
   if (leavesAsItIs(run, inbox, verdict)) return { after, isIdle: true };
   journal.rules = rules;
-  journal.record(startOf(run, { maxIterations, by }));
+  journal.record(startOf(run, { maxIterations, by }, tokens));
   if (verdict === 'begin') {
     const begins = { op: 'input', to: run.shape.nodes[0]!.id, ...entry.input! } as const;
     for (const change of openingOf(begins, entry.receipt)) journal.record(change);

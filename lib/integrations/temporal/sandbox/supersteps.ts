@@ -86,7 +86,9 @@ async function deliver(scope: SandboxScope, lanes: Lanes): Promise<void> {
       try {
         checkStart();
         const place = { tick, messages: superstep!.messages, delivery: lanes.deliveries[index]! };
-        lanes.finish(lane, index, await perform({ scope, place, index, lane, checkStart }));
+        const effects = await perform({ scope, place, index, lane, checkStart });
+        if (scope.halt.reason) keepFinished(scope, index, effects);
+        lanes.finish(lane, index, effects);
       } catch (error) {
         if (error === ROLL_OVER) firstHeldBack = Math.min(firstHeldBack, index);
         else if (error !== NOT_STARTED) lanes.fail(index, error);
@@ -101,6 +103,11 @@ async function deliver(scope: SandboxScope, lanes: Lanes): Promise<void> {
   await Promise.all(slots.map(work));
   // A delivery that was held back may yet fail, and come before a failure that is known.
   if (firstHeldBack < Infinity && lanes.mayStart(firstHeldBack)) throw ROLL_OVER;
+}
+
+/** One workflow task can bring both a delivery's result and a stop. The delivery has finished all the same. */
+function keepFinished({ port, childIds }: SandboxScope, delivery: number, effects: Effects): void {
+  if (!port.followsFormat1()) port.record({ op: 'finish', delivery, effects, in: childIds });
 }
 
 async function perform(assignment: Assignment): Promise<Effects> {

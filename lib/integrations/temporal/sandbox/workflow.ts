@@ -44,13 +44,14 @@ export const superstep: WorkflowFunction = async (carried, opening) => {
 };
 
 /**
- * Starts the execution that follows a completed one. Temporal has no compare-and-swap for a start,
- * but this workflow's id names the completed execution, and an id can be used only once.
+ * Starts the execution that follows a completed one, and gives its id. Temporal has no compare-and-swap
+ * for a start, but this workflow's id names the completed execution, and an id can be used only once.
  */
-export async function superstepSequel(launch: Launch): Promise<void> {
-  await startChild<WorkflowFunction>(WORKFLOW_TYPE, {
+export async function superstepSequel(launch: Launch): Promise<string> {
+  const { firstExecutionRunId } = await startChild<WorkflowFunction>(WORKFLOW_TYPE, {
     ...launch,
     workflowIdReusePolicy: 'ALLOW_DUPLICATE',
     parentClosePolicy: 'ABANDON',
   });
+  return firstExecutionRunId;
 }

@@ -70,17 +70,24 @@ export function activitiesFor(
       }),
 
     check: (site, run, unread) =>
-      at(site, ({ graph }) => checkResumable(graph, site.runId, fromSnapshot(run), unread)),
+      at(site, async ({ graph }) => {
+        await checkResumable(graph, site.runId, fromSnapshot(run), unread);
+        return graph.tokens;
+      }),
 
     openCall: (site, call) => at(site, (port) => calls.open(port, call)),
 
-    closeCall: (site, ending) => at(site, (port) => calls.close(port, ending)),
+    closeCall: (site, call, ending) => at(site, (port) => calls.close(port, call, ending)),
   };
 }
 
 function leftBy(port: ActivityPort | undefined): Omit<Worked<never>, 'value'> {
   const changes = port?.unsent.length ? port.unsent.splice(0) : undefined;
-  return { warnings: port?.warnings ?? [], changes, isFull: port?.sender?.isFull || undefined };
+  return {
+    warnings: port?.warnings ?? [],
+    changes,
+    isFull: port?.sender?.brake.isApplied || undefined,
+  };
 }
 
 function graphFor(graphs: ReadonlyMap<string, Graph>, { name, digest, runId }: Site): Graph {

@@ -9,6 +9,7 @@ import type { Runtime } from '../../../index';
 import type { RunPort, RunScope } from '../../../runtime/run-port';
 import { systemTime } from '../../../time/clocks';
 import { unsupported, type Graph } from '../graph';
+import { shortened } from '../sandbox/payloads';
 import type { HandlerChange, Site } from '../sandbox/protocol';
 import type { StepSender } from './step-sender';
 
@@ -66,7 +67,8 @@ export class ActivityPort implements RunPort {
     const change = given as HandlerChange;
     if (change.op === 'step' || change.op === 'keep') this.stepSender.makeRoomFor(change);
     if (change.op !== 'keep') applyProgress(this.flow.superstep!.deliveries[0]!, change);
-    this.unsent.push(change);
+    const isLast = change.op === 'attempt' && change.fault;
+    this.unsent.push(isLast ? { ...change, fault: shortened(change.fault) } : change);
   }
 
   save(): Promise<void> | undefined {
@@ -74,7 +76,7 @@ export class ActivityPort implements RunPort {
   }
 
   guardStep<T>(work: () => Promise<T>): Promise<T> {
-    return this.stepSender.guard(work);
+    return this.stepSender.brake.guard(work);
   }
 
   drainEarly(): undefined {}

@@ -25,13 +25,13 @@ export async function deliver(port: ActivityPort, given: Job): Promise<Effects |
     const task = taskOf(port, isLocal ? given : await withSteps(port, given, context));
     const attempt = runAttempt(task);
     const effects = await halt.race(
-      port.sender ? Promise.race([attempt, port.sender.paused]) : attempt,
+      port.sender ? Promise.race([attempt, port.sender.brake.paused]) : attempt,
     );
     const what = `What ${quote(task.node.id)} sent and stored`;
     if (isLocal) checkSize(`${what}, as a cheap node,`, [effects], LARGEST_CHEAP_RESULT);
     else checkSize(what, [effects, port.unsent]);
     // A handler that was paused goes no further here.
-    if (!effects && port.sender?.isFull) halt.stop(interrupted('a full history'));
+    if (!effects && port.sender?.brake.isApplied) halt.stop(interrupted('a full history'));
     return effects;
   } catch (error) {
     if (!halt.reason) throw error;
@@ -39,21 +39,24 @@ export async function deliver(port: ActivityPort, given: Job): Promise<Effects |
     throw context.cancellationSignal.reason ?? ApplicationFailure.retryable(halt.reason.message);
   } finally {
     clearInterval(heartbeat);
-    port.sender?.close();
+    port.sender?.brake.close();
   }
 }
 
 /** Gives the job with all its saved steps, and has the port send new ones to the workflow. */
 async function withSteps(port: ActivityPort, given: Job, { client, info }: Context): Promise<Job> {
-  const workflow = client.workflow.getHandle(info.workflowExecution!.workflowId);
+  const { workflowId, runId: execution } = info.workflowExecution!;
+  const own = client.workflow.getHandle(workflowId, execution);
+  const latest = client.workflow.getHandle(workflowId);
   const key = { childIds: given.site.childIds, tick: given.tick, index: given.index };
   // After a lost worker, Temporal repeats the first argument, which lacks the steps saved since.
   const steps =
-    info.attempt > 1
-      ? await workflow.query<FlatStep[], [object]>('steps', key)
-      : given.delivery.steps;
-  const job = { ...given, delivery: { ...given.delivery, steps } };
-  port.sender = new StepSender(workflow, key, job, port.unsent);
+    info.attempt > 1 ? await own.query<FlatStep[], [object]>('steps', key) : given.delivery.steps;
+  // Format 1 retried within one activity, whose heartbeats carried the count of failed attempts.
+  const failed: unknown = info.heartbeatDetails;
+  const tries = typeof failed === 'number' ? { failed } : given.delivery.tries;
+  const job = { ...given, delivery: { ...given.delivery, steps, tries } };
+  port.sender = new StepSender({ own, latest }, key, job, port.unsent);
   return job;
 }
 

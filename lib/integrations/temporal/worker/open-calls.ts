@@ -1,7 +1,6 @@
 import type { WorkflowHandle } from '@temporalio/client';
 import { Halt } from '../../../engine/halt';
-import type { Run } from '../../../engine/run';
-import { isResting } from '../../../engine/run';
+import { isResting, type Run } from '../../../engine/run';
 import { interrupted } from '../../../errors/run-errors';
 import { hasCode } from '../../../errors/superstep-error';
 import type { RunStatus } from '../../../index';
@@ -15,6 +14,7 @@ import type { ActivityPort } from './activity-port';
 const LOOK_EVERY_MS = 10_000;
 /** How long the end of a call waits for its hooks. */
 const PATIENCE_MS = 1000;
+const CLOSED_KEPT = 1000;
 
 const HANDED_ON: Ending = { status: 'IN_PROGRESS', fault: undefined };
 
@@ -28,18 +28,15 @@ interface OpenCall {
 /** The calls whose `interceptRun` hooks wait in `next` on this worker, while Temporal works on their runs. */
 export class OpenCalls {
   private readonly calls = new Map<string, OpenCall>();
+  /** Temporal repeats the local activities of a workflow task that it could not complete. */
+  private readonly lastClosed = new Set<string>();
 
   /** Gives what the hooks remember. */
   async open(port: ActivityPort, info: CallInfo): Promise<Run['notes']> {
-    const { client, info: activity, cancellationSignal } = activitySdk().Context.current();
-    const { workflowId, runId: execution } = activity.workflowExecution!;
-    void this.calls.get(workflowId)?.end(HANDED_ON);
-    const call = this.enter(
-      workflowId,
-      port,
-      info,
-      client.workflow.getHandle(workflowId, execution),
-    );
+    const { cancellationSignal } = activitySdk().Context.current();
+    const id = idOf(port, info);
+    if (this.lastClosed.has(id)) return [];
+    const call = this.calls.get(id) ?? this.enter(id, port, info);
     cancellationSignal.addEventListener('abort', () => port.halt.stop(interrupted('Temporal')));
     const refusal = await port.halt.race(call.entered).catch((error: unknown) => {
       throw hasCode(error, 'INTERRUPTED') ? cancellationSignal.reason : error;
@@ -49,9 +46,12 @@ export class OpenCalls {
   }
 
   /** A call that another worker began is reported here as one that was resumed, as after a crash. */
-  async close(port: ActivityPort, ending: Ending): Promise<void> {
-    const { workflowId } = activitySdk().Context.current().info.workflowExecution!;
-    const call = this.calls.get(workflowId) ?? this.enter(workflowId, port, { isResumed: true });
+  async close(port: ActivityPort, info: CallInfo, ending: Ending): Promise<void> {
+    const id = idOf(port, info);
+    const { lastClosed } = this;
+    if (lastClosed.has(id)) return;
+    if (lastClosed.add(id).size > CLOSED_KEPT) lastClosed.delete(lastClosed.keys().next().value!);
+    const call = this.calls.get(id) ?? this.enter(id, port, { ...info, isResumed: true });
     const ended = new Halt();
     await Promise.race([call.end(ending), port.time.sleep(PATIENCE_MS, ended).catch(() => {})]);
     ended.stop(interrupted('the end of its hooks'));
@@ -62,26 +62,21 @@ export class OpenCalls {
     for (const call of this.calls.values()) void call.end(HANDED_ON);
   }
 
-  private enter(
-    id: string,
-    port: ActivityPort,
-    { isResumed, by }: CallInfo,
-    execution?: WorkflowHandle,
-  ) {
+  private enter(id: string, port: ActivityPort, { isResumed, by }: CallInfo): OpenCall {
+    const { client, info } = activitySdk().Context.current();
+    const workflow = client.workflow.getHandle(info.workflowExecution!.workflowId);
     const { plan, runId, runtime, codec } = port;
     const notes = new Map<string, string>();
     let [onNext, settle] = [() => {}, (_: Ending) => {}];
     const hasCalledNext = new Promise<void>((resolve) => (onNext = resolve));
     const ending = new Promise<Ending>((resolve) => (settle = resolve));
     const facts = {
-      ...{
-        workflowName: plan.name,
-        runId,
-        metadata: Object.fromEntries(port.metadata),
-        isResumed,
-        by,
-        runtime,
-      },
+      workflowName: plan.name,
+      runId,
+      metadata: Object.fromEntries(port.metadata),
+      isResumed,
+      by,
+      runtime,
       recall: (key: string) => notes.get(key) ?? new Map(port.notes).get(key),
       remember: (key: string, text: string) => void notes.set(key, text),
     };
@@ -95,8 +90,8 @@ export class OpenCalls {
         return status;
       },
     );
-    const look = async () => (await isAtWork(execution!)) || call.end(HANDED_ON);
-    const looking = execution && setInterval(() => void look(), LOOK_EVERY_MS).unref();
+    const look = async () => (await isAtWork(workflow)) || call.end(HANDED_ON);
+    const looking = setInterval(() => void look(), LOOK_EVERY_MS).unref();
     const call: OpenCall = {
       entered: Promise.race([hasCalledNext, ended]),
       get notes() {
@@ -104,7 +99,7 @@ export class OpenCalls {
       },
       end: (how) => {
         clearInterval(looking);
-        if (this.calls.get(id) === call) this.calls.delete(id);
+        this.calls.delete(id);
         settle(how);
         return ended;
       },
@@ -114,10 +109,14 @@ export class OpenCalls {
   }
 }
 
+function idOf({ identity }: ActivityPort, { seq }: CallInfo): string {
+  return JSON.stringify([identity, seq]);
+}
+
 /** While the server is out of reach, the run may well be at work. */
-async function isAtWork(execution: WorkflowHandle): Promise<boolean> {
+async function isAtWork(workflow: WorkflowHandle): Promise<boolean> {
   try {
-    const { status, memo } = await execution.describe();
+    const { status, memo } = await workflow.describe();
     return status.name === 'RUNNING' && (memo as Partial<Memo>).superstep?.status === 'IN_PROGRESS';
   } catch (error) {
     return (error as Error).name !== 'WorkflowNotFoundError';
