@@ -7,7 +7,7 @@ import type { CallWatcher } from './tool-call';
 
 /*
  * A cancel drops a turn, but not what its tools have done. A model that is not told of a payment
- * would make it again, so each call is put by until the run has finished with its input.
+ * would make it again, so each call is kept until the run has finished with its input.
  */
 
 /** The key of a pattern's state, or of an agent's `local`, that a cancel fills with `KeptCall`s. */
@@ -29,7 +29,7 @@ interface KeptCall {
   readonly isWaiting?: true;
 }
 
-/** Puts by the tool calls of one turn, for the conversation that outlasts a cancel. */
+/** Keeps the tool calls of one turn, for the conversation that outlasts a cancel. */
 export class CallKeeper {
   private readonly place: 'state' | 'local' | undefined;
   /** A pattern has stored its input already. An agent's own memory needs it, once. */

@@ -60,6 +60,7 @@ const errorRecord: Form = object<ErrorRecord>({
   classes: optional(texts),
   data: optional(present),
   isValue: mark,
+  isPartial: mark,
   cause: optional((value) => errorRecord(value)),
   errors: optional(listOf((value) => errorRecord(value))),
 });
@@ -222,6 +223,7 @@ const snapshot = object<Snapshot>({
   answered: texts,
   openingAnswers: optional(answers),
   receipts: texts,
+  spans: listOf(pairOf(count, count)),
   isRestReported: flag,
   unattended: count,
   reservedUntil: optional(number),

@@ -39,7 +39,7 @@ export class RunLog {
     return (await this.read({ only: 'snapshot', newestFirst: true, to, limit: 1 }))[0];
   }
 
-  /** Those in `range` among the newest `keepLast`. One read, since the run may be at work. */
+  /** The checkpoints in `range` among the newest `keepLast`. One read, since the run may be at work. */
   async checkpoints(range: RecordRange, keepLast: number | undefined): Promise<StoredRecord[]> {
     if (keepLast === undefined) return this.read({ ...range, only: 'checkpoint' });
     const { from = 0, to = Infinity, newestFirst, limit } = range;

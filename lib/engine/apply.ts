@@ -4,7 +4,7 @@ import { commit, discard, requestFact, salvage } from './commit';
 import { emptyFlow, type Delivery, type Flow, type Input } from './flow';
 import { applyRouting } from './open-superstep';
 import { applyProgress, restartCounts, retryChild } from './progress';
-import { hasFailed, isOver, isResting, reportsRest, type Run } from './run';
+import { hasFailed, isOver, isSettled, reportsRest, type Run } from './run';
 import { commitWrite } from './state';
 
 /** Every snapshot holds these, so a run that goes on without end must not keep them all. */
@@ -46,7 +46,7 @@ function applyToRun(run: Run, change: RunChange, facts: Fact[]): void {
   const { flow } = run;
   switch (change.op) {
     case 'start':
-      if (isResting(run.status) || isOver(run)) run.restSeq = run.seq;
+      if (isSettled(run)) run.restSeq = run.seq;
       if (hasFailed(run)) restartCounts(flow, run.fault?.executorId);
       run.status = 'IN_PROGRESS';
       run.fault = undefined;
@@ -71,7 +71,9 @@ function applyToRun(run: Run, change: RunChange, facts: Fact[]): void {
     }
     case 'receipt':
       // The first stays, since it may be that of the call which made the run.
-      if (run.receipts.push(change.receipt) > RECEIPTS_KEPT + 1) run.receipts.splice(1, 1);
+      if (run.receipts.push(change.receipt) <= RECEIPTS_KEPT + 1) return;
+      run.receipts.splice(1, 1);
+      run.spans.splice(1, 1);
       return;
     case 'queue': {
       const { value, handler, stamp, by, caller, isUrgent } = change;
@@ -118,7 +120,10 @@ function stop(run: Run, { status, fault, due }: Stop, facts: Fact[]): void {
   run.isRestReported ||= reportsRest(run);
   if (status === 'CANCELLED') dropWork(run);
   if (isOver(run)) flow.kept = undefined;
-  if (isOver(run) || isResting(status)) run.inputCaller = undefined;
+  if (isSettled(run)) {
+    run.inputCaller = undefined;
+    while (run.spans.length < run.receipts.length) run.spans.push([run.restSeq, run.seq]);
+  }
   if (status !== 'INTERRUPTED') {
     run.unattended = flow.queued.length;
     run.reservedUntil = undefined;

@@ -37,7 +37,7 @@ export type RunChange =
   | { readonly op: 'note'; readonly key: string; readonly text: string }
   | { readonly op: 'receipt'; readonly receipt: string }
   | (QueuedInput & { readonly op: 'queue' })
-  /** The holder lets go, so that the due input's own call can take the run. */
+  /** Reserves the run for the call of the due input, which waits in another process. */
   | { readonly op: 'reserve'; readonly until: number }
   /** The first of the queued inputs begins. */
   | { readonly op: 'dequeue' }

@@ -51,7 +51,7 @@ export function commit(run: Run, flow: Flow, path: Path, facts: Fact[]): void {
   }
 }
 
-/** What a cancel keeps: the writes and yields of finished deliveries, and the values put by for it. */
+/** What a cancel keeps: the writes and yields of finished deliveries, and the values kept for it. */
 export function salvage(run: Run, facts: Fact[]): void {
   const { flow } = run;
   salvageFlow(run, flow, undefined, facts);

@@ -43,7 +43,7 @@ export type Verdict =
   /** The entry brings nothing, and only asks that the run go on. */
   | 'continue';
 
-/** How the run takes `entry`. Throws the refusal if it does not. */
+/** Decides how the run takes `entry`, or throws the refusal. */
 export function judge(
   run: Run,
   unread: readonly InboxEntry[],

@@ -1,5 +1,7 @@
+import type { SuperstepError } from '../errors/superstep-error';
 import { appended } from '../messages/lists';
-import type { Delivery, Effects } from './flow';
+import { entryOf, type Delivery, type Effects } from './flow';
+import { Halt } from './halt';
 import type { Scope } from './scope';
 import { stackWrite, type Write } from './state';
 
@@ -27,6 +29,7 @@ export class Lanes {
   readonly deliveries: readonly Delivery[];
   unfinished = 0;
   failure: { readonly index: number; readonly error: unknown } | undefined;
+  private retrying: Map<number, Halt> | undefined;
 
   constructor(private readonly scope: Scope) {
     const deliveries = (this.deliveries = scope.flow.superstep!.deliveries);
@@ -71,6 +74,18 @@ export class Lanes {
 
   fail(index: number, error: unknown): void {
     if (!this.failure || index < this.failure.index) this.failure = { index, error };
+    for (const [waiting, halt] of this.retrying ?? []) this.stopIfBarred(waiting, halt);
+  }
+
+  /** Stops once the delivery may start no further attempt, so that it does not wait for one. */
+  haltOfRetries(index: number): Halt {
+    const halt = entryOf((this.retrying ??= new Map<number, Halt>()), index, () => new Halt());
+    this.stopIfBarred(index, halt);
+    return halt;
+  }
+
+  private stopIfBarred(index: number, halt: Halt): void {
+    if (!this.mayStart(index)) halt.stop(this.failure!.error as SuperstepError);
   }
 }
 

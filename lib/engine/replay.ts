@@ -5,12 +5,15 @@ export interface ReplayOptions {
   readonly createdAt: number;
   readonly metadata: Run['metadata'] | undefined;
   readonly reuseApprovals: boolean;
+  /** Names the replay's call, whose `runtime` its queued inputs get. */
+  readonly caller: string | undefined;
 }
 
 /** A new run that stands where `source` does. It takes over the source's value. */
 export function replayOf(source: Run, options: ReplayOptions): Run {
-  const { createdAt, metadata = source.metadata, reuseApprovals } = options;
-  const flow = { ...source.flow, outputs: [] };
+  const { createdAt, metadata = source.metadata, reuseApprovals, caller } = options;
+  const queued = source.flow.queued.map((input) => ({ ...input, caller }));
+  const flow = { ...source.flow, queued, outputs: [] };
   markAnswers(flow, !reuseApprovals);
   const run = newRun(source.shape, true, createdAt, metadata, flow);
   run.answered = source.answered;

@@ -31,6 +31,8 @@ export interface Run {
   openingAnswers: Answers | undefined;
   /** For the first and the latest calls with an `idempotencyKey`: `<key's digest>.<content's digest>`. */
   readonly receipts: string[];
+  /** For each receipt whose call has ended, at the same position: the events that the call reported. */
+  readonly spans: Span[];
   /** Whether the last input's incomplete joins have been reported, as a failure or a warning. */
   isRestReported: boolean;
   /** How many of the first queued inputs have outlasted their calls, which ended at a rest or a failure. */
@@ -46,6 +48,9 @@ export interface Run {
   /** How many entries of the run's inbox have been applied. */
   inboxRead: number;
 }
+
+/** The events after the first `seq`, up to the second. */
+export type Span = readonly [after: number, upTo: number];
 
 export function newRun(
   shape: Shape,
@@ -70,6 +75,7 @@ export function newRun(
     answered: [],
     openingAnswers: undefined,
     receipts: [],
+    spans: [],
     isRestReported: false,
     unattended: 0,
     reservedUntil: undefined,
@@ -97,6 +103,17 @@ export function hasFailed({ status, fault }: Run): boolean {
 /** Whether a run that has stopped in this way has said all that there is to say about its joins. */
 export function reportsRest(run: Pick<Run, 'status' | 'fault'>): boolean {
   return isOver(run) || run.fault?.code === 'JOIN_INCOMPLETE';
+}
+
+/** The events that a call reports. A repeat gets those of its first time, whatever has happened since. */
+export function spanOf(run: Run, receipt: string | undefined): Span {
+  const ended = receipt === undefined ? undefined : run.spans[run.receipts.indexOf(receipt)];
+  return ended ?? [run.restSeq, Infinity];
+}
+
+/** Whether the run has no work left: it rests, or was cancelled. */
+export function isSettled(run: Pick<Run, 'status'>): boolean {
+  return isResting(run.status) || isOver(run);
 }
 
 export function isSameKey(receipt: string, other: string): boolean {

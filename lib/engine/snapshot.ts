@@ -46,7 +46,7 @@ export function upgradeSnapshot(old: Snapshot): Snapshot {
     children: mapEntries(flow.children, (child) => ({ ...child, flow: upgrade(child.flow) })),
   });
   const [isRestReported, unattended] = [reportsRest(old), old.flow.queued.length];
-  return { ...old, flow: upgrade(old.flow), receipts: [], isRestReported, unattended };
+  return { ...old, flow: upgrade(old.flow), receipts: [], spans: [], isRestReported, unattended };
 }
 
 export function flattenDelivery({ steps, ...delivery }: Delivery): FlatDelivery {

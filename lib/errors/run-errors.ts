@@ -51,6 +51,13 @@ export function interrupted(by: string, cause?: unknown): SuperstepError {
   return new SuperstepError('INTERRUPTED', message, { cause });
 }
 
+/** A call was stopped for `reason` while its input or answers were still being checked. */
+export function stoppedBeforeStored(reason: SuperstepError): SuperstepError {
+  const message =
+    'The call was stopped while a schema was still checking its values. Nothing of it was stored.';
+  return new SuperstepError(reason.code, message, { cause: reason, runId: reason.runId });
+}
+
 export function cancelled(runId: string): SuperstepError {
   const message = `Run ${quote(runId)} was cancelled. It keeps its state and takes new input.`;
   return new SuperstepError('CANCELLED', message, { runId });

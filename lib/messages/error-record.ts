@@ -10,12 +10,14 @@ export interface ErrorRecord {
   readonly name?: string;
   readonly code?: string | number;
   readonly stack?: string;
-  /** The stored names of the error's class and its ancestors, the nearest first. */
+  /** The error's class and its ancestors, the nearest first. See `rememberErrorClasses`. */
   readonly classes?: readonly string[];
   /** The error's other fields, encoded. With `isValue`, all that was thrown. */
   readonly data?: unknown;
   /** What was thrown is no error, but a text or a plain object, say. */
   readonly isValue?: true;
+  /** Something of the error or its causes was left out or hidden. */
+  readonly isPartial?: true;
   readonly cause?: ErrorRecord;
   /** Those of an `AggregateError`. */
   readonly errors?: readonly ErrorRecord[];
@@ -27,10 +29,13 @@ const LONGEST_TEXT = 20_000;
 const DEEPEST_DATA = 8;
 /** What a value costs of `MOST_CHARACTERS`, apart from its text. */
 const VALUE_SIZE = 10;
+const TELLING_FIELDS = ['status', 'statusCode', 'statusText', 'ok', 'code'];
 
 /** Never throws, and gives a record of bounded size: what cannot be stored is left out. */
 export function recordError(thrown: unknown, codec: Codec, mask: Mask): ErrorRecord {
-  return new ErrorRecorder(codec, mask).record(thrown);
+  const recorder = new ErrorRecorder(codec, mask);
+  const record = recorder.record(thrown);
+  return recorder.isPartial ? { ...record, isPartial: true } : record;
 }
 
 export function isErrorLike(value: unknown): value is Error {
@@ -40,6 +45,7 @@ export function isErrorLike(value: unknown): value is Error {
 }
 
 class ErrorRecorder {
+  isPartial = false;
   private readonly seen = new Set<unknown>();
   private room = MOST_CHARACTERS;
 
@@ -55,6 +61,7 @@ class ErrorRecorder {
       if (isErrorLike(thrown)) return { message, ...this.detailsOf(thrown) };
       return { message, isValue: true, data: this.encode(this.data(thrown, DEEPEST_DATA)) };
     } catch {
+      this.leaveOut();
       return { message: 'an error that could not be read' };
     }
   }
@@ -64,12 +71,7 @@ class ErrorRecorder {
     const hasCode = typeof code === 'string' || Number.isFinite(code);
     const isAggregate = Array.isArray(errors) && errors.length > 0 && errors.every(isErrorLike);
     const apart = ['name', 'message', 'stack', 'cause', hasCode && 'code', isAggregate && 'errors'];
-    const fields: [string, unknown][] = [];
-    // Inherited fields count, since a masked error inherits from its original.
-    for (const key in error) {
-      if (!apart.includes(key) && !/^[A-Z_]+_ERR$/.test(key))
-        fields.push([key, Reflect.get(error, key)]);
-    }
+    const keys = fieldsOf(error).filter((key) => !apart.includes(key));
     const own = {
       name: this.text(String(name)),
       code: typeof code === 'string' ? this.text(code) : hasCode ? (code as number) : undefined,
@@ -80,49 +82,93 @@ class ErrorRecorder {
       cause: cause === undefined ? undefined : this.inner(cause),
       errors: isAggregate ? errors.flatMap((one) => this.inner(one) ?? []) : undefined,
     };
-    const data = this.fields(fields, DEEPEST_DATA);
+    const data = this.fields(error, keys, DEEPEST_DATA);
     return { ...own, ...inner, data: Object.keys(data).length > 0 ? this.encode(data) : undefined };
   }
 
   private inner(error: unknown): ErrorRecord | undefined {
-    return this.seen.has(error) || this.seen.size >= MOST_ERRORS ? undefined : this.record(error);
+    return this.seen.has(error) || this.seen.size >= MOST_ERRORS
+      ? this.leaveOut()
+      : this.record(error);
   }
 
-  /** A masked copy of plain data. A live object gives nothing: a socket holds the request's headers. */
+  /** A masked copy of a value, or nothing. */
   private data(value: unknown, depth: number): unknown {
-    if ((this.room -= VALUE_SIZE) < 0) return undefined;
+    if ((this.room -= VALUE_SIZE) < 0 || depth < 0) return this.leaveOut();
     if (typeof value === 'string') return this.text(value);
-    if (typeof value === 'function' || typeof value === 'symbol') return undefined;
-    if (typeof value !== 'object' || value === null || objectKind(value) === 'Date') return value;
-    if (depth === 0) return undefined;
-    if (Array.isArray(value)) {
-      return value.slice(0, this.room / VALUE_SIZE).map((item) => this.data(item, depth - 1));
+    if (typeof value === 'function' || typeof value === 'symbol') return this.leaveOut();
+    if (typeof value !== 'object' || value === null) return value;
+    const items = (all: Iterable<unknown>) => this.items([...all], depth - 1);
+    const kind = objectKind(value);
+    if (kind === 'Date') return value;
+    if (kind === 'Array') return items(value as unknown[]);
+    if (kind === 'Set') return new Set(items(value as Set<unknown>));
+    if (kind === 'Map') return new Map(this.entries([...(value as Map<unknown, unknown>)], depth));
+    if (isPlainObject(value)) return this.fields(value, Object.keys(value), depth);
+    const prototype = Object.getPrototypeOf(value) as object;
+    if (kind === 'instance' && this.codec.classes.nameOf(prototype)) {
+      return Object.setPrototypeOf(this.fields(value, Object.keys(value), depth), prototype);
     }
-    const prototype = Object.getPrototypeOf(value) as object | null;
-    if (isPlainObject(value)) return this.fields(Object.entries(value), depth - 1);
-    if (objectKind(value) !== 'instance' || !this.codec.classes.nameOf(prototype!))
-      return undefined;
-    return Object.setPrototypeOf(this.fields(Object.entries(value), depth - 1), prototype);
+    this.leaveOut();
+    // A live object keeps only what handlers branch on, since a socket holds the request's headers.
+    const keys = isErrorLike(value) ? ['name', 'message', ...Object.keys(value)] : TELLING_FIELDS;
+    const fields = this.fields(value, keys, depth);
+    return Object.keys(fields).length > 0 ? fields : undefined;
   }
 
-  private fields(entries: [string, unknown][], depth: number): object {
-    const kept = entries.flatMap(([key, value]) => {
-      this.room -= key.length;
-      const isSecret = isSecretField(key) && value && typeof value !== 'boolean';
-      const copy = isSecret && this.room > 0 ? HIDDEN : this.data(value, depth);
-      return copy === undefined ? [] : [[this.mask(key), copy] as const];
+  private items(all: readonly unknown[], depth: number): unknown[] {
+    const kept = all.slice(0, this.room / VALUE_SIZE);
+    if (kept.length < all.length) this.leaveOut();
+    return kept.map((item) => this.data(item, depth));
+  }
+
+  private fields(owner: object, keys: readonly string[], depth: number): object {
+    const entries = keys.flatMap((key): [string, unknown][] => {
+      try {
+        return [[key, Reflect.get(owner, key)]];
+      } catch {
+        return this.leaveOut() ?? [];
+      }
     });
-    return Object.fromEntries(kept);
+    return Object.fromEntries(this.entries(entries, depth) as [string, unknown][]);
+  }
+
+  private entries(all: readonly [unknown, unknown][], depth: number): [unknown, unknown][] {
+    return all.flatMap(([key, value]): [unknown, unknown][] => {
+      if (value === undefined) return [];
+      const isSecret = isSecretField(String(key)) && value && typeof value !== 'boolean';
+      if (isSecret) this.leaveOut();
+      const copy = this.data(isSecret ? HIDDEN : value, depth - 1);
+      return copy === undefined ? [] : [[this.data(key, depth - 1) ?? '…', copy]];
+    });
+  }
+
+  private leaveOut(): undefined {
+    this.isPartial = true;
   }
 
   private text(text: string): string {
     const masked = this.mask(text.slice(0, 2 * LONGEST_TEXT));
     const kept = masked.slice(0, Math.max(200, Math.min(LONGEST_TEXT, this.room)));
     this.room -= kept.length;
+    if (kept !== text) this.leaveOut();
     return kept.length < masked.length ? `${kept}…` : kept;
   }
 
   private encode(data: unknown): unknown {
     return this.codec.encode(data, 'error');
   }
+}
+
+/** The error's fields. Inherited ones count, since a masked error inherits from its original. */
+function fieldsOf(error: object): string[] {
+  const keys = new Set<string>();
+  for (const key in error) keys.add(key);
+  // A class may keep its fields private, behind getters.
+  for (let link: unknown = error; (link = Object.getPrototypeOf(link));) {
+    for (const [key, field] of Object.entries(Object.getOwnPropertyDescriptors(link))) {
+      if (field.get !== undefined && key !== '__proto__') keys.add(key);
+    }
+  }
+  return [...keys].filter((key) => !/^[A-Z_]+_ERR$/.test(key));
 }

@@ -4,6 +4,7 @@ import { schemaOf } from './json-schema';
 import { fits } from './matching';
 import { storedNameOf } from './message-decorator';
 import type { MessageType, Variant } from './message-type';
+import { isPlainObject } from './object-kind';
 import { parse, type Parsed } from './outside-data';
 
 const DIGEST_LENGTH = 6;
@@ -48,7 +49,18 @@ export async function parseAgain(
   // Nothing shows whether such a schema has changed, or only refuses what it has made itself.
   if (stamp === undefined || (stamp === RESHAPED && typeDigest(type) === '')) return asItIs;
   const parsed = await parse(type, value);
-  return parsed.ok && stamp.startsWith(RESHAPED) ? asItIs : parsed;
+  if (!parsed.ok || !stamp.startsWith(RESHAPED)) return parsed;
+  return { ...asItIs, value: withAddedFields(value, parsed.value) };
+}
+
+/** A transform must not be applied twice, so of a second parse only the new fields are taken. */
+function withAddedFields(stored: unknown, parsed: unknown): unknown {
+  if (Array.isArray(stored) && Array.isArray(parsed) && stored.length === parsed.length) {
+    return stored.map((item, at) => withAddedFields(item, parsed[at]));
+  }
+  if (!isPlainObject(stored) || !isPlainObject(parsed)) return stored;
+  const kept = Object.entries(stored).map(([key, one]) => [key, withAddedFields(one, parsed[key])]);
+  return { ...parsed, ...Object.fromEntries(kept) };
 }
 
 function hasSchema(type: MessageType): boolean {

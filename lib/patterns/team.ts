@@ -16,6 +16,15 @@ import { underReview, type ReviewRules } from './review';
 
 const DEFAULT_MAX_REVISIONS = 10;
 
+const SHARED_KEYS = [
+  'participants',
+  'name',
+  'description',
+  'interceptors',
+  'clock',
+  'review',
+  'maxRevisions',
+];
 const NODE_KEYS = ['thread', 'historyFilter', 'tools', 'output', 'retry', 'timeoutMs'] as const;
 
 /** An agent with options for its node. */
@@ -31,7 +40,7 @@ export type Member<Agent = Participant> = Agent | MemberOptions<Agent>;
 /** What every pattern takes. */
 export interface PatternOptions extends Pick<
   WorkflowOptions,
-  'name' | 'description' | 'interceptors'
+  'name' | 'description' | 'interceptors' | 'clock'
 > {
   readonly participants: readonly Member[];
   /** Whose replies a person must approve before they move on: everybody's, or those listed. */
@@ -57,8 +66,7 @@ export class Team {
     ownKeys: readonly string[] = [],
     lead?: string,
   ) {
-    const keys = ['participants', 'name', 'description', 'interceptors', 'review', 'maxRevisions'];
-    checkKeys(pattern, options, [...keys, ...ownKeys]);
+    checkKeys(pattern, options, [...SHARED_KEYS, ...ownKeys]);
     const { participants, review = false, maxRevisions = DEFAULT_MAX_REVISIONS } = options;
     if (!Array.isArray(participants) || participants.length === 0) {
       throw invalidOption(
@@ -86,9 +94,9 @@ export class Team {
 
   /** Each answer from a person takes a superstep, so only the pattern's own limits bound a run. */
   builder<Output>(startExecutor: Executor): WorkflowBuilder<AgentInput, Output> {
-    const { name, description, interceptors } = this.options;
+    const { name, description, interceptors, clock } = this.options;
     const fixed = { maxIterations: Infinity, queueInputs: true };
-    return new WorkflowBuilder({ name, description, interceptors, startExecutor, ...fixed });
+    return new WorkflowBuilder({ name, description, interceptors, clock, startExecutor, ...fixed });
   }
 
   /** A graph in which `hub` takes the input, and every other node talks only to `hub`. */

@@ -17,9 +17,13 @@ export function describeFailure(
 ): Fault {
   const known = faultOf(error);
   const hasCause = error.cause !== undefined && error.code !== 'INTERRUPTED';
-  const cause =
-    known.cause ?? (hasCause ? recordError(error.cause, codec, maskFor(runtime, mask)) : undefined);
-  const details = { cause, input: known.input === undefined ? input : known.input };
+  const hide = maskFor(runtime, mask);
+  const cause = known.cause ?? (hasCause ? recordError(error.cause, codec, hide) : undefined);
+  const details = {
+    message: hide(known.message),
+    cause,
+    input: known.input === undefined ? input : known.input,
+  };
   return faultOf(withFault(error, { ...details, index: known.index ?? index }));
 }
 

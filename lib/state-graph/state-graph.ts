@@ -44,14 +44,14 @@ export type Router<State> = (state: State, ctx: NodeContext) => Awaitable<Route 
 
 export type GraphOptions = Pick<
   WorkflowOptions,
-  'name' | 'description' | 'maxIterations' | 'interceptors'
+  'name' | 'description' | 'maxIterations' | 'interceptors' | 'clock'
 >;
 
 export interface CompileOptions extends GraphOptions, CheckpointOptions {
   readonly storage?: CheckpointStorage;
 }
 
-const OPTIONS = ['name', 'description', 'maxIterations', 'interceptors'];
+const OPTIONS = ['name', 'description', 'maxIterations', 'interceptors', 'clock'];
 
 /** A graph whose nodes share one state. Each returns an update, and its edges say who is next. */
 export class StateGraph<State extends object = Record<string, unknown>, Update = State> {

@@ -9,8 +9,10 @@ import { hasCode } from '../../errors/superstep-error';
 import type { Host } from '../host';
 import { admitAnswers } from './admission';
 import type { Caller } from './caller';
+import type { HeldRun } from './held-run';
 import { keyDigest } from './receipts';
 import { checkResumable } from './resumable';
+import { checkUnlessStopped } from './unless-stopped';
 
 /** How long one call may keep others of this process from posting. Its write may never return. */
 const LONGEST_TURN_MS = 1000;
@@ -39,8 +41,16 @@ export class Arrival {
     return this.caller.options.adoptGraph === true && input !== undefined && answers.length === 0;
   }
 
+  /** For a call that does not hold the run: also refuses a run that this program could not carry on. */
+  checkFromOutside(view: View, isBusy: boolean): Promise<Verdict> {
+    const { host, runId, caller } = this;
+    const checking = checkResumable(host, runId, view.run, view.inbox.unread);
+    const verdict = checking.then(() => this.check(view, isBusy));
+    return checkUnlessStopped(verdict, caller.halt, host.patience);
+  }
+
   /** Gives the engine's verdict, and refuses answers that do not parse. Stores nothing. */
-  async check({ run, inbox: { unread } }: View, isBusy: boolean): Promise<Verdict> {
+  private async check({ run, inbox: { unread } }: View, isBusy: boolean): Promise<Verdict> {
     const { host, runId, entry } = this;
     const verdict = judge(run, unread, entry, {
       runId,
@@ -53,21 +63,25 @@ export class Arrival {
     return verdict;
   }
 
-  /** Judges the entry, and posts it if that is the verdict. `look` shows the run after a lost race. */
-  async offer(first: View, look: () => Promise<View>, isBusy: boolean): Promise<Verdict> {
-    let verdict = await this.tryOnce(first, isBusy);
-    // Those who lost take turns. Racing again, n answers would look at the run n² times.
-    while (!verdict) verdict = await this.inTurn(async () => this.tryOnce(await look(), isBusy));
+  /**
+   * Judges the entry, and posts it if that is the verdict. `look` shows the run after a lost race.
+   * `held` is absent if another call has the run.
+   */
+  async offer(first: View, look: () => Promise<View>, held?: HeldRun): Promise<Verdict> {
+    let verdict = await this.tryOnce(first, held);
+    // Calls that lost a race take turns. Racing again, n answers would look at the run n² times.
+    while (!verdict) verdict = await this.inTurn(async () => this.tryOnce(await look(), held));
     return verdict;
   }
 
-  private async tryOnce(view: View, isBusy: boolean): Promise<Verdict | undefined> {
-    const { host, runId, caller } = this;
-    const { posted, unread } = view.inbox;
+  private async tryOnce(view: View, held: HeldRun | undefined): Promise<Verdict | undefined> {
+    const { runId, caller } = this;
+    const { posted } = view.inbox;
     const seq = view.savedSeq ?? view.run.seq;
-    // A holder has made this check already, or is moving the run onto its own graph.
-    if (isBusy) await checkResumable(host, runId, view.run, unread);
-    const verdict = await this.check(view, isBusy);
+    // A holder has checked the run already, or is moving it onto its own graph.
+    const verdict = await (held
+      ? checkUnlessStopped(this.check(view, false), held.halt)
+      : this.checkFromOutside(view, true));
     if (verdict === 'post' && !(await this.post(posted + 1))) return undefined;
     if (verdict === 'post') caller.accept(runId, { position: posted + 1, seq });
     if (verdict === 'repeat') caller.accept(runId, { position: posted, seq });

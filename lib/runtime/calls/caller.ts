@@ -46,7 +46,7 @@ const KEYS = [
 export const NO_RUNTIME: Runtime = Object.freeze({});
 
 /** Where an accepted call stands in its run. */
-export interface Place {
+export interface Acceptance {
   /** How many inbox entries must be applied before the call is done. */
   readonly position: number;
   /** The last event that is not the call's to report. */
@@ -60,7 +60,9 @@ export class Caller {
   onAccepted: ((runId: string) => void) | undefined;
   metadata: Run['metadata'] | undefined;
   /** Set once the run has stored what the call brings. Nothing that happens later is a refusal. */
-  place: Place | undefined;
+  place: Acceptance | undefined;
+  /** What the run keeps of the call, if that has an `idempotencyKey`. */
+  receipt: string | undefined;
   /** Names the call in an input that it has queued. */
   id: string | undefined;
   /** Whether the call brings nothing, and so offers its `runtime` for whatever work is in flight. */
@@ -82,7 +84,7 @@ export class Caller {
     return this.listener !== undefined || this.options.signal !== undefined;
   }
 
-  accept(runId: string, place: Place): void {
+  accept(runId: string, place: Acceptance): void {
     this.runId = runId;
     this.place = place;
   }

@@ -7,6 +7,7 @@ import { isReserved } from './reservation';
 import { adoption, checkResumable } from './resumable';
 import type { RunResult } from './run-result';
 import { outcomeOf, storeCancel } from './stopping';
+import { checkUnlessStopped } from './unless-stopped';
 import { work } from './work';
 
 /** Works on a held run, with whatever the call brings. Gives nothing if another call is to go on with it. */
@@ -15,9 +16,9 @@ export async function carryOn(held: HeldRun, arrival?: Arrival): Promise<RunResu
   let inbox = await journal.inbox();
   if (upToCancel(inbox.unread).length > 0) inbox = await storeCancel(held, inbox);
   const adopted = arrival?.mayAdopt && adoption(host, run);
-  if (!adopted) await checkResumable(host, runId, run, inbox.unread);
+  if (!adopted) await checkUnlessStopped(checkResumable(host, runId, run, inbox.unread), held.halt);
   const look = async () => ({ run, inbox: await journal.inbox() });
-  const verdict = (await arrival?.offer({ run, inbox }, look, false)) ?? 'continue';
+  const verdict = (await arrival?.offer({ run, inbox }, look, held)) ?? 'continue';
   if (leavesAsItIs(run, inbox.unread, verdict)) return leaveAsItIs(held, inbox.unread);
   if (verdict !== 'begin' && !caller.options.takeOver && isReserved(host, run, caller))
     return undefined;
@@ -38,5 +39,5 @@ async function leaveAsItIs(held: HeldRun, late: readonly InboxEntry[]): Promise<
   for (const changes of readInbox(run, late)) changes.forEach((change) => held.record(change));
   await held.journal.save();
   held.repeatStatus();
-  return outcomeOf(host, runId, run);
+  return outcomeOf(host, runId, run, held.caller);
 }

@@ -21,16 +21,16 @@ export async function follow(host: Host, runId: string, caller: Caller): Promise
     for (let holder; !caller.listener && (holder = host.held.get(runId));) {
       await caller.halt.race(holder.ended());
       if (holder.isSaved && holder.run.seq >= seq && isDone(holder.run))
-        return outcomeOf(host, runId, holder.run);
+        return outcomeOf(host, runId, holder.run, caller);
     }
     const run = await tracker.update();
-    if (isDone(run)) return outcomeOf(host, runId, run);
+    if (isDone(run)) return outcomeOf(host, runId, run, caller);
     // The entry is stored, so whoever recovers the run will apply it.
     if (host.shutdowns > 0) throw interrupted('a shutdown');
     if (!isReserved(host, run, caller)) {
       const result = await withRun(host, runId, caller, false, async (held) => {
         const latest = await tracker.catchUp();
-        return isDone(latest) ? outcomeOf(host, runId, latest) : carryOn(held);
+        return isDone(latest) ? outcomeOf(host, runId, latest, caller) : carryOn(held);
       });
       if (result) return result;
       // The caller has heard the events of whatever work it did itself.

@@ -93,7 +93,7 @@ export class HeldRun implements RunPort {
     return this.journal !== undefined && this.journal.savedSeq === this.run.seq;
   }
 
-  /** Whether other calls may judge their entries by `run`. An opening that is not stored yet may never be. */
+  /** Whether other calls may judge their entries by `run`: not while its opening is still being stored. */
   get isShowable(): boolean {
     return this.phase === 'loaded'
       ? this.isSaved && this.run.seq > 0
@@ -141,7 +141,9 @@ export class HeldRun implements RunPort {
     try {
       await this.journal.save();
     } catch (error) {
-      throw bringsInput && hasCode(error, 'STORAGE_FAILED') ? outcomeUnknown(error) : error;
+      // Only a snapshot behind the opening has failed, which stops the work of an accepted call.
+      if (this.isSaved) this.halt.stop(error as SuperstepError);
+      else throw bringsInput && hasCode(error, 'STORAGE_FAILED') ? outcomeUnknown(error) : error;
     }
     if (!caller.isForWorkInFlight) this.pickRuntime();
     this.hasBegun = true;

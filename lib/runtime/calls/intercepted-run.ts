@@ -7,6 +7,7 @@ import { eventLoopTurn } from '../../time/event-loop';
 import { misuse } from '../deliveries/misuse';
 import type { HeldRun } from './held-run';
 import type { RunResult } from './run-result';
+import { isStop } from './stopping';
 
 /** What `interceptRun` is shown of a run, apart from how the call goes. */
 export type RunFacts = Omit<RunInfo, 'status'>;
@@ -88,7 +89,7 @@ export async function interceptedRun(
     // Quick hooks end before anybody hears the last status. Slow ones keep only their own caller waiting.
     await Promise.race([ended, eventLoopTurn()]);
     await held.close();
-    const wasStopped = ['INTERRUPTED', 'CANCELLED', 'RUN_BUSY'].includes(halt.reason?.code ?? '');
+    const wasStopped = halt.reason !== undefined && isStop(halt.reason);
     if (!wasStopped) await unlessStopped(ended, caller.halt, host.patience);
   }
 }

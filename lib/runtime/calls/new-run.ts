@@ -23,7 +23,8 @@ export interface NewRun {
   readonly replayOf?: string;
 }
 
-export function idOfNewRun({ options: { runId, idempotencyKey } }: Caller, time: Time): string {
+export function idOfNewRun({ options }: Pick<Caller, 'options'>, time: Time): string {
+  const { runId, idempotencyKey } = options;
   return runId ?? (idempotencyKey === undefined ? time.newRunId() : runIdOfKey(idempotencyKey));
 }
 
@@ -31,7 +32,7 @@ export function idOfNewRun({ options: { runId, idempotencyKey } }: Caller, time:
 export async function prepareReplay(
   program: Program,
   from: ReplayFrom,
-  { metadata, options }: Caller,
+  { metadata, options, id: caller }: Caller,
   createdAt: number,
   load: (checkpointId: string) => Promise<{ runId: string; run: Run }>,
 ): Promise<NewRun> {
@@ -46,7 +47,7 @@ export async function prepareReplay(
   await checkResumable(program, runId, source);
   const requests = requestsFor(runId, source, [], responses);
   const answers = await admitAnswers(program, runId, requests, responses);
-  const run = replayOf(source, { createdAt, metadata, reuseApprovals });
+  const run = replayOf(source, { createdAt, metadata, reuseApprovals, caller });
   const begins = {
     op: 'replay',
     state,

@@ -8,12 +8,14 @@ import type { Caller } from './caller';
 import { carryOn } from './carry-on';
 import { follow } from './follow';
 import { withRun } from './hold';
-import { checkResumable } from './resumable';
 import type { ResumeFrom } from './resume-from';
 import type { RunResult } from './run-result';
+import { checkUnlessStopped } from './unless-stopped';
 
 export async function resumeRun(host: Host, from: ResumeFrom, caller: Caller): Promise<RunResult> {
-  const entry = await admitEntry(host, from, caller.options, 'copy');
+  const admitting = admitEntry(host, from, caller.options, 'copy');
+  const entry = await checkUnlessStopped(admitting, caller.halt, host.patience);
+  caller.receipt = entry.receipt;
   caller.isForWorkInFlight = !entry.input && entry.answers.length === 0;
   return arrive(host, new Arrival(host, from.runId, entry, caller), caller);
 }
@@ -28,7 +30,7 @@ export async function arrive(host: Host, arrival: Arrival, caller: Caller): Prom
   if (!caller.place) {
     if (!entry.receipt && !mayJoin(entry, host.plan.queueInputs)) throw runBusy(runId);
     const look = () => lookAt(host, runId);
-    await arrival.offer(await look(), look, true);
+    await arrival.offer(await look(), look);
   }
   caller.confirm();
   return follow(host, runId, caller);
@@ -38,8 +40,7 @@ export async function arrive(host: Host, arrival: Arrival, caller: Caller): Prom
 async function checkBeforeTakeOver(host: Host, arrival: Arrival): Promise<void> {
   const view = await host.store.peek(arrival.runId);
   if (arrival.mayAdopt && isOver(view.run)) return;
-  await checkResumable(host, arrival.runId, view.run, view.inbox.unread);
-  await arrival.check(view, false);
+  await arrival.checkFromOutside(view, false);
 }
 
 /** A run that another call holds. If that call is in this process, the run need not be loaded again. */

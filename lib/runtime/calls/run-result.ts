@@ -39,21 +39,22 @@ export class RunResult<Yielded = unknown> {
   readonly #inputs: readonly Input[];
   readonly #readState: () => Record<string, unknown>;
 
-  /** @internal Reports the outputs and warnings after event `since`. */
+  /** @internal Reports the outputs and warnings after event `since`, up to event `upTo`. */
   constructor(
     readonly runId: string,
     run: Run,
     codec: Codec,
     since: number,
     unread: readonly InboxEntry[] = [],
+    upTo = Infinity,
   ) {
     this.status = run.status;
     this.seq = run.seq;
     this.metadata = Object.fromEntries(run.metadata);
     this.error = run.fault && viewFault(codec, run.fault);
     this.#codec = codec;
-    this.#outputs = after(run.flow.outputs, since);
-    this.#warnings = after(run.warnings, since);
+    this.#outputs = between(run.flow.outputs, since, upTo);
+    this.#warnings = between(run.warnings, since, upTo);
     this.#requests = [...openRequests(run, unread).values()];
     this.#inputs = pendingInputs(run.flow).concat(inputsIn(unread));
     this.#readState = stateAsItIs(codec, run.flow.state);
@@ -109,8 +110,8 @@ export class RunResult<Yielded = unknown> {
 }
 
 /** Searches from the end, so that a long-lived run does not pay for all its earlier calls. */
-function after<T extends { seq: number }>(items: readonly T[], seq: number): T[] {
+function between<T extends { seq: number }>(items: readonly T[], since: number, upTo: number): T[] {
   let start = items.length;
-  while (start > 0 && items[start - 1]!.seq > seq) start--;
-  return items.slice(start);
+  while (start > 0 && items[start - 1]!.seq > since) start--;
+  return items.slice(start).filter(({ seq }) => seq <= upTo);
 }

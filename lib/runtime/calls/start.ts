@@ -17,12 +17,17 @@ import { receiptOf } from './receipts';
 import { arrive } from './resume';
 import type { ReplayFrom } from './resume-from';
 import type { RunResult } from './run-result';
+import { checkUnlessStopped } from './unless-stopped';
 import { work } from './work';
 
 export async function startRun(host: Host, given: unknown, caller: Caller): Promise<RunResult> {
   const { by, idempotencyKey } = caller.options;
   const wave = waveOfRun();
-  const input = await admitInput(host, given, { by });
+  const input = await checkUnlessStopped(
+    admitInput(host, given, { by }),
+    caller.halt,
+    host.patience,
+  );
   const receipt = receiptOf(idempotencyKey, [given, undefined]);
   if (wave) await wave;
   const run = newRun(host.shape, host.store.durable, host.time.now(), caller.metadata);
@@ -32,14 +37,16 @@ export async function startRun(host: Host, given: unknown, caller: Caller): Prom
 
 export async function replayRun(host: Host, from: ReplayFrom, caller: Caller): Promise<RunResult> {
   const load = (id: string) => loadCheckpoint(host, id);
+  if (caller.options.runtime) caller.id = host.time.uuid();
   return create(host, caller, await prepareReplay(host, from, caller, host.time.now(), load));
 }
 
 async function create(host: Host, caller: Caller, made: NewRun): Promise<RunResult> {
   const runId = idOfNewRun(caller, host.time);
+  caller.receipt = made.receipt;
   for (let holder; (holder = host.held.get(runId)); await holder.ended()) {
     await holder.begun();
-    if (!holder.isEnding) return repeat(host, runId, caller, made.receipt);
+    if (!holder.isEnding) return repeat(host, runId, caller);
   }
   const held = new HeldRun(host, runId, caller);
   let result;
@@ -54,14 +61,12 @@ async function create(host: Host, caller: Caller, made: NewRun): Promise<RunResu
   } finally {
     await held.close();
   }
-  return (
-    result ??
-    (held.hasBegun ? follow(host, runId, caller) : repeat(host, runId, caller, made.receipt))
-  );
+  return result ?? (held.hasBegun ? follow(host, runId, caller) : repeat(host, runId, caller));
 }
 
 /** The run exists. That is a refusal, unless an earlier try of this very call has made it. */
-async function repeat(host: Host, runId: string, caller: Caller, receipt: string | undefined) {
+async function repeat(host: Host, runId: string, caller: Caller) {
+  const { receipt } = caller;
   if (receipt === undefined) throw runExists(runId);
   const { run } = await host.store.peek(runId);
   if (!isRepeat(runId, run, [], { receipt })) throw runExists(runId);

@@ -4,7 +4,7 @@ import { faultOf } from '../../engine/faults';
 import { Halt } from '../../engine/halt';
 import { upToCancel } from '../../engine/inbox';
 import { awaitingReducers, cancelOf, stopOf, type Cancellation } from '../../engine/lifecycle';
-import { isResting, type Run } from '../../engine/run';
+import { isResting, spanOf, type Run } from '../../engine/run';
 import { Scope } from '../../engine/scope';
 import { topologyOf } from '../../engine/topology';
 import { quote, reasonOf } from '../../errors/phrases';
@@ -12,6 +12,7 @@ import { hasCode, SuperstepError } from '../../errors/superstep-error';
 import { describeFailure, errorOfFault } from '../failures';
 import type { Host } from '../host';
 import { mergeUpdates } from '../supersteps/reducers';
+import type { Caller } from './caller';
 import type { HeldRun } from './held-run';
 import { RunResult } from './run-result';
 
@@ -49,11 +50,16 @@ export async function storeStop(
  * message is left out, since no redactor has seen it.
  */
 export function warnOfFailure({ plan, runId }: HeldRun, error: SuperstepError): void {
-  if (['INTERRUPTED', 'CANCELLED', 'RUN_BUSY'].includes(error.code)) return;
+  if (isStop(error)) return;
   const workflow = plan.name === undefined ? '' : ` of ${quote(plan.name)}`;
   const place = error.executorId === undefined ? '' : ` in ${quote(error.executorId)}`;
   const message = `Run ${quote(runId)}${workflow} failed${place}. runs.get gives the reason.`;
   process.emitWarning(message, { type: 'SuperstepWarning', code: error.code });
+}
+
+/** Whether somebody stopped the work, so that it has not failed. */
+export function isStop({ code }: SuperstepError): boolean {
+  return code === 'INTERRUPTED' || code === 'CANCELLED' || code === 'RUN_BUSY';
 }
 
 /** Stores the cancel of this process, or else the one in `inbox`. Gives what is left of the inbox. */
@@ -70,10 +76,11 @@ export async function storeCancel(held: HeldRun, { unread, posted }: Inbox): Pro
   return { unread: unread.slice(dropped.length), posted };
 }
 
-/** How another call has left the run: its result, or its error. */
-export function outcomeOf({ codec }: Host, runId: string, run: Run): RunResult {
-  if (isResting(run.status)) return new RunResult(runId, run, codec, run.restSeq);
-  throw errorOfFault(codec, runId, run.fault!);
+/** What `caller` is told of a run that has stopped: its result, or its error. */
+export function outcomeOf({ codec }: Host, runId: string, run: Run, caller: Caller): RunResult {
+  if (!isResting(run.status)) throw errorOfFault(codec, runId, run.fault!);
+  const [since, upTo] = spanOf(run, caller.receipt);
+  return new RunResult(runId, run, codec, since, undefined, upTo);
 }
 
 /** Applies a state graph's reducers to the updates of finished nodes. A reducer cannot stop a cancel. */

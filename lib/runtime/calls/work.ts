@@ -12,8 +12,8 @@ import { runToRest } from '../supersteps/scheduler';
 import type { HeldRun } from './held-run';
 import { interceptedRun } from './intercepted-run';
 import { mustReserve, RESERVATION_MS } from './reservation';
-import { RunResult } from './run-result';
-import { storeStop, warnOfFailure } from './stopping';
+import type { RunResult } from './run-result';
+import { outcomeOf, storeStop, warnOfFailure } from './stopping';
 
 /** Works on a run that has begun, until it rests or stops. Gives nothing if it is left to another call. */
 export function work(held: HeldRun): Promise<RunResult | undefined> {
@@ -41,7 +41,7 @@ async function advance(held: HeldRun): Promise<RunResult | undefined> {
     if (error && caller.onAccepted && !held.observed) warnOfFailure(held, error);
     if (error) throw error;
   }
-  if (run.status !== 'IN_PROGRESS') return new RunResult(runId, run, held.codec, run.restSeq);
+  if (run.status !== 'IN_PROGRESS') return outcomeOf(held.host, runId, run, caller);
   caller.accept(runId, { position: run.inboxRead, seq: run.seq });
   return undefined;
 }

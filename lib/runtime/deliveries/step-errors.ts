@@ -1,11 +1,20 @@
 import { quote } from '../../errors/phrases';
-import { missingClassOf } from '../../messages/error-classes';
+import { missingClassOf, restoreError } from '../../messages/error-classes';
+import type { ErrorRecord } from '../../messages/error-record';
 import type { Task } from './task';
 
 /** The steps whose errors an attempt failed with. `advice` explains one that is left out. */
 export interface Blame {
   readonly causes: ReadonlySet<string>;
   readonly advice?: string;
+}
+
+/** For as long as a run stays in memory, its attempts get the very errors that were thrown. */
+const originals = new WeakMap<ErrorRecord, unknown>();
+
+export function withOriginal(record: ErrorRecord, thrown: unknown): ErrorRecord {
+  originals.set(record, thrown);
+  return record;
 }
 
 /** The errors of steps that one attempt's handler has been given. */
@@ -17,9 +26,13 @@ export class StepErrors {
 
   constructor(private readonly task: Task) {}
 
-  give(name: string, error: unknown): void {
+  /** Gives the error that the handler is to get for the step. */
+  give(name: string, record: ErrorRecord): unknown {
+    const { codec } = this.task.scope.port;
+    const error = originals.has(record) ? originals.get(record) : restoreError(record, codec);
     this.given.set(name, error);
     this.latest.push(name);
+    return error;
   }
 
   /** Before a step begins: saves that the handler has gone on after the errors that it was given. */
@@ -38,22 +51,30 @@ export class StepErrors {
     let advice: string | undefined;
     for (const [name, error] of this.given) {
       if (!chain.has(error)) continue;
-      const lostClass = this.classThatWasCaught(name);
-      if (lostClass === undefined) causes.add(name);
+      const fix = this.fixForLoss(name);
+      if (fix === undefined) causes.add(name);
       else {
         advice =
           `. This is the saved error of step ${quote(name)}, which an earlier attempt caught and ` +
-          `acted on. If the handler tests its class, register that with @Message(${quote(lostClass)}), and resume`;
+          `acted on. ${fix}, and resume. To run the step again, rename it`;
       }
     }
     return { causes, advice };
   }
 
-  /** A handler that lets through what it once caught may just have failed to recognise the error's class. */
-  private classThatWasCaught(name: string): string | undefined {
+  /** A handler that lets through what it once caught may only miss something that was not saved. */
+  private fixForLoss(name: string): string | undefined {
     const { error, isHandled } = this.task.delivery.steps?.get(name) ?? {};
     if (!error || !isHandled || !this.latest.includes(name)) return undefined;
-    return missingClassOf(error, this.task.scope.port.codec);
+    if (originals.has(error)) return undefined;
+    for (let link: ErrorRecord | undefined = error; link; link = link.cause) {
+      const lost = missingClassOf(link, this.task.scope.port.codec);
+      if (lost)
+        return `If the handler tests its class, register that with @Message(${quote(lost)})`;
+    }
+    const fix =
+      'Live objects and secrets in it were not saved: test its name, code or status instead';
+    return error.isPartial && fix;
   }
 }
 

@@ -3,13 +3,12 @@ import type { Step } from '../../engine/flow';
 import { kindOf, quote } from '../../errors/phrases';
 import type { StepSubject } from '../../executors/interceptor';
 import type { StepContext } from '../../executors/workflow-context';
-import { restoreError } from '../../messages/error-classes';
 import { maskFor } from '../../messages/error-masking';
 import { recordError } from '../../messages/error-record';
 import type { Attempt } from './attempt';
 import { interceptedStep } from './interceptors';
 import { misuse } from './misuse';
-import { StepErrors } from './step-errors';
+import { StepErrors, withOriginal } from './step-errors';
 import { StepOrder } from './step-order';
 
 export interface StepWork<T = unknown> {
@@ -18,9 +17,6 @@ export interface StepWork<T = unknown> {
   /** Called with the result just before it is recorded. What this records is saved with the step. */
   onResult?(this: void, result: T): void;
 }
-
-/** A step as it is saved. `thrown` is the very error, in the attempt that made it. */
-type Outcome = Step & { readonly thrown?: { readonly error: unknown } };
 
 /** The steps of one attempt. */
 export class Steps {
@@ -50,12 +46,10 @@ export class Steps {
       const marking = this.errors.markHandled();
       if (marking) await marking.then(() => attempt.checkOpen('step'));
       const saved = attempt.task.delivery.steps?.get(name);
-      const outcome: Outcome = saved ?? (await this.perform(name, work, pauseMs));
+      const outcome = saved ?? (await this.perform(name, work, pauseMs));
       await this.order.turnOf(name);
       if (!outcome.error) return codec.decode(outcome.value, `result of step ${quote(name)}`);
-      const error = outcome.thrown ? outcome.thrown.error : restoreError(outcome.error, codec);
-      this.errors.give(name, error);
-      throw error;
+      throw this.errors.give(name, outcome.error);
     } finally {
       this.unsettled--;
       this.lastActivity = time.stopwatch();
@@ -72,7 +66,7 @@ export class Steps {
     );
   }
 
-  private async perform(name: string, work: StepWork, pauseMs: number): Promise<Outcome> {
+  private async perform(name: string, work: StepWork, pauseMs: number): Promise<Step> {
     const { attempt } = this;
     const { scope, delivery, index } = attempt.task;
     const { port } = scope;
@@ -90,7 +84,7 @@ export class Steps {
       scope.record({ op: 'step', delivery: index, name, racedAfterMs, ...settled });
       return delivery.steps!.get(name)!;
     };
-    let outcome: Outcome | undefined;
+    let outcome: Step | undefined;
     try {
       const result = await (port.guardStep ? port.guardStep(act) : act());
       attempt.halt.check();
@@ -109,7 +103,7 @@ export class Steps {
       // A stop is no outcome of the step, and an attempt that has ended acts on no error.
       if (!attempt.isOpen || attempt.isDrainedBy(error)) throw error;
       const stored = () => recordError(error, port.codec, maskFor(port.runtime, attempt.mask));
-      outcome = delivery.steps?.get(name) ?? { ...record({ error: stored() }), thrown: { error } };
+      outcome = delivery.steps?.get(name) ?? record({ error: withOriginal(stored(), error) });
     }
     this.order.join(name);
     await port.save();

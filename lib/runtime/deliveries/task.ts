@@ -15,6 +15,7 @@ import type { Interceptor } from '../../executors/interceptor';
 import { interceptorsAt, type PlanNode } from '../../graph/plan';
 import type { LiveEvent } from '../events/events';
 import type { RunScope } from '../run-port';
+import { messageOf, soleValueOf, type Reading } from './delivery-message';
 
 type DeliveryEvent = Extract<LiveEvent, { deliveryId: string }>;
 
@@ -82,17 +83,8 @@ export class Task implements Place {
     return [message?.kind === 'sent' ? message.from : INTERNAL_SOURCE_ID(dispatch.to)];
   }
 
-  /** A fresh copy of the message, or of the answer. `how` is the codec's method. */
-  message(how: 'decode' | 'view' = 'decode'): unknown {
-    const { list, batch } = this.delivery;
-    const { codec } = this.scope.port;
-    if (list) return list.map((value: Value) => codec[how](value));
-    if (!batch) return codec[how](this.soleValue);
-    return batch.outcomes.map((outcome) => {
-      if ('error' in outcome!) return { ok: false, error: { ...outcome.error } };
-      const value = codec[how](outcome!.value);
-      return batch.collect ? { ok: true, value } : value;
-    });
+  message(how?: Reading): unknown {
+    return messageOf(this, this.scope.port.codec, how);
   }
 
   /** The message as one encoded value, for a failure's record. Gives nothing if it is too large. */
@@ -100,7 +92,7 @@ export class Task implements Place {
     const { list, batch } = this.delivery;
     const { codec, longestInput = Infinity } = this.scope.port;
     try {
-      const value = list || batch ? codec.encode(this.message('view'), 'input') : this.soleValue;
+      const value = list || batch ? codec.encode(this.message('view'), 'input') : soleValueOf(this);
       return typeof value === 'string' && value.length > longestInput ? undefined : value;
     } catch {
       return undefined;
@@ -129,11 +121,5 @@ export class Task implements Place {
     };
     if (path || extra) Object.assign(event, path && { path }, extra);
     port.emit(event as DeliveryEvent);
-  }
-
-  private get soleValue(): Value {
-    const { dispatch } = this.delivery;
-    if (!('message' in dispatch)) return this.answers![0]!.value;
-    return 'slot' in dispatch ? dispatch.element : this.messages[dispatch.message]!.value;
   }
 }

@@ -28,20 +28,26 @@ export class Tracker {
   async update(): Promise<Run> {
     const holder = this.host.held.get(this.runId);
     if (!holder) return this.catchUp();
-    let held: WorkflowEvent[] | undefined = [];
-    const watcher: Listener = (event) => (held ? held.push(event) : this.forward(event));
+    let early: WorkflowEvent[] | undefined = [];
+    let hasGap = false;
+    const forwardLive = (event: WorkflowEvent) => {
+      // The holder does not hear of a record whose reply was lost. The log has its events.
+      hasGap ||= this.reader !== undefined && 'seq' in event && event.seq > this.seq + 1;
+      if (!hasGap) this.forward(event);
+    };
+    const watcher: Listener = (event) => (early ? early.push(event) : forwardLive(event));
     (holder.watchers ??= new Set()).add(watcher);
     try {
       await this.halt.race(holder.begun());
       // The log is read only up to where the call's own events begin, to keep live ones in order.
-      const first = held.find((event) => 'seq' in event)?.seq;
+      const first = early.find((event) => 'seq' in event)?.seq;
       const stored = await this.catchUp(
         holder.journal?.run,
         first ? first - 1 : holder.journal?.savedSeq,
       );
       if (this.reader && this.isDone(stored)) return stored;
-      for (const event of held) this.forward(event);
-      held = undefined;
+      early.forEach(forwardLive);
+      early = undefined;
       await this.halt.race(holder.ended());
       return await this.catchUp(holder.journal?.run);
     } finally {

@@ -55,11 +55,8 @@ async function work(scope: RunScope, lanes: Lanes, lane: Lane): Promise<void> {
       while (!effects) {
         const nextAt = task.delivery.tries?.nextAt;
         if (nextAt !== undefined) {
-          await time.sleep(
-            Math.min(Math.max(0, nextAt - time.now()), LONGEST_WAIT_MS),
-            halt,
-            drain,
-          );
+          const waitMs = Math.min(Math.max(0, nextAt - time.now()), LONGEST_WAIT_MS);
+          await time.sleep(waitMs, halt, drain, lanes.haltOfRetries(index));
         }
         drain.check();
         effects = await runAttempt(task);

@@ -1,4 +1,4 @@
-import { checkKeys, invalidOption } from '../../errors/options';
+import { checkId, checkKeys, invalidOption } from '../../errors/options';
 import { hasCode } from '../../errors/superstep-error';
 import type {
   CallOptions,
@@ -12,6 +12,7 @@ import type { AuditEntry } from '../../integrations/audit';
 import type { Redactor } from '../../integrations/redaction';
 import type { TenantDb } from '../../integrations/tenant-db';
 import { isPlainObject } from '../../messages/object-kind';
+import { idOfNewRun } from '../../runtime/calls/new-run';
 import { systemTime } from '../../time/clocks';
 import type { StateGraph } from '../state-graph';
 import type { Fields, StateSpec } from '../state-spec';
@@ -33,8 +34,10 @@ import { Services } from './services';
 
 export type ExecuteOptions = Pick<
   CallOptions,
-  'runId' | 'metadata' | 'signal' | 'runtime' | 'takeOver'
+  'runId' | 'idempotencyKey' | 'by' | 'metadata' | 'signal' | 'runtime' | 'takeOver'
 >;
+
+const EXECUTE_KEYS = ['runId', 'idempotencyKey', 'by', 'metadata', 'signal', 'runtime', 'takeOver'];
 
 /** A state graph with a lifecycle, a model, and audit and traces. One instance serves many calls. */
 export abstract class StateWorkflow<State extends object = Fields, Output = unknown> {
@@ -70,7 +73,8 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
 
   /** Starts a run, and gives its output. With the `runId` of an earlier call, it carries that run on. */
   async execute(input: WorkflowInput, options: ExecuteOptions = {}): Promise<Output> {
-    checkKeys('execute', options, ['runId', 'metadata', 'signal', 'runtime', 'takeOver']);
+    checkKeys('execute', options, EXECUTE_KEYS);
+    checkId('idempotencyKey', options.idempotencyKey);
     return this.executeOn(this.settings.storage, input, options);
   }
 
@@ -162,7 +166,9 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
     const workflow = this.#compile(storage);
     const prepared = await this.prepareRun(input);
     const runtime: Runtime = { ...options.runtime, ...prepared.runtime };
-    const { runId = systemTime.newRunId(), metadata, ...call } = options;
+    // The key only names the run, since a repeat with the same `runId` carries that run on.
+    const { runId: _id, idempotencyKey: _key, metadata, ...call } = options;
+    const runId = idOfNewRun({ options }, systemTime);
     let result: RunResult<Fields>;
     try {
       result = await workflow
