@@ -7,6 +7,7 @@ import {
   type Responses,
 } from '../index';
 import { isPlainObject } from '../messages/object-kind';
+import { knownAs } from '../runtime/calls/receipts';
 import type { ServedWorkflow } from './served';
 
 /** A workflow as one HTTP request, or one command, sees it. */
@@ -48,16 +49,8 @@ export async function signed(
   const entries = Object.entries(responses).map(([id, answer]) => {
     return [id, sign(answer, schemas.has(id) ? schemas.get(id) : APPROVAL, by)] as const;
   });
+  // A repeat finds its request closed, and so may be signed differently.
   return knownAs(responses, Object.fromEntries(entries));
-}
-
-/**
- * A run knows a repeated call by the JSON of its answers. A repeat finds its request closed and may
- * be signed differently, so that JSON must be what the client sent.
- */
-function knownAs(sent: Responses, answers: Responses): Responses {
-  if (Object.hasOwn(answers, 'toJSON')) return answers;
-  return Object.defineProperty(answers, 'toJSON', { value: () => sent });
 }
 
 function sign(answer: unknown, schema: JsonSchema | undefined, by: string | undefined): unknown {

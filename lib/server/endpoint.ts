@@ -10,7 +10,7 @@ import {
 } from '../errors/options';
 import { quote } from '../errors/phrases';
 import { SuperstepError, type Runtime } from '../index';
-import type { FailureView } from '../integrations/nestjs/failure-view';
+import type { FailureView } from '../runtime/events/failure-view';
 import { Gate, type Access, type AccessOptions } from './access';
 import { readBody } from './body';
 import { idempotencyKeyOf, nameOf } from './caller';

@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Subscription } from 'rxjs';
 import type { WorkflowEvent } from '../index';
-import { showEvent, type FailureView } from '../integrations/nestjs/failure-view';
+import { showEvent, type FailureView } from '../runtime/events/failure-view';
 import { toReadableJson } from '../messages/readable-json';
 import { COMMON_HEADERS, toProblem } from './respond';
 import type { ServedWorkflow } from './served';

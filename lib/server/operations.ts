@@ -4,7 +4,7 @@ import {
   showEvent,
   showProblem,
   type FailureView,
-} from '../integrations/nestjs/failure-view';
+} from '../runtime/events/failure-view';
 import type { ResponseBodies, WorkflowSummary } from './api';
 import { signed, type Visit } from './approvals';
 import type { Body } from './body';

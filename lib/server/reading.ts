@@ -28,7 +28,7 @@ export function requestsOf(visit: Visit, run: RunResult): Promise<RequestDetail[
 
 export async function runDetail(visit: Visit, runId: string): Promise<RunDetail> {
   const run = await visit.workflow.runs.get(runId);
-  return { ...run.toJSON(), pendingRequests: await requestsOf(visit, run) };
+  return { ...run.toJSON(), error: run.error, pendingRequests: await requestsOf(visit, run) };
 }
 
 export async function inbox(visit: Visit, query: Query): Promise<Page<RequestDetail>> {

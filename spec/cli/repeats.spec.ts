@@ -43,7 +43,7 @@ it('runs once for a key, prints the outputs again, and refuses other content', a
   const start = (input) => run('echo', '-i', input, '--idempotency-key=k');
   expect(await start('1')).toMatchObject({ ...told(0, /echo ran/), stdout: '1\n' });
   const repeat = await start('1');
-  expect(repeat).toMatchObject({ ...told(0, /taken this call before/), stdout: '1\n' });
+  expect(repeat).toMatchObject({ code: 0, stdout: '1\n' });
   expect(repeat.stderr).not.toContain('echo ran');
   expect(await start('2')).toMatchObject(told(2, /KEY_REUSED[^]*--idempotency-key/));
 });
@@ -56,7 +56,9 @@ it('signs an approval with --by, takes it once, and reuses it in a replay only i
   expect(await answer()).toMatchObject(told(2, /name the request/));
   const answered = await answer(requestId, '--json');
   expect(answered).toMatchObject(told(0, /paid for ann/));
-  expect(await answer(requestId)).toMatchObject(told(0, /taken this call before/));
+  const again = await answer(requestId);
+  expect(again).toMatchObject({ code: 0, stdout: expect.stringContaining('done') });
+  expect(again.stderr).not.toContain('paid for');
 
   const { checkpointId } = jsonLines(answered.stdout).find(({ kind }) => kind === 'responses');
   expect(await runs('replay', checkpointId, '--reuse-approvals')).toMatchObject(

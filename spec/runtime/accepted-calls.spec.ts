@@ -1,5 +1,6 @@
 import { InMemoryCheckpointStorage } from 'superstep';
-import { answerAll, Asker, chain, failureOf, gate, node, output } from '../support/helpers';
+import { settle } from '../support/fake-clock';
+import { answerAll, Asker, chain, collect, failureOf, gate, node, output } from '../support/helpers';
 import { deploys, recordsOf, rested, stores, through, virtualClock } from './support';
 
 const echo = (options) => chain([output()], options);
@@ -84,6 +85,19 @@ describe('a repeat with the same idempotencyKey', () => {
     expect(await outputsOf(one, from.runId)).toEqual(['a', 'b']);
   });
 
+  it('gives the outputs of its first time, awaited or streamed, whatever came later', async () => {
+    const deploy = deploys(echo);
+    const from = { runId: 'r', input: 'b' };
+    await deploy().run('a', { runId: 'r', idempotencyKey: 'start' });
+    await deploy().resume(from, keyed);
+    await deploy().resume({ runId: 'r', input: 'c' });
+    const first = await deploy().run('a', { runId: 'r', idempotencyKey: 'start' });
+    const { events } = await collect(deploy().resumeStream(from, keyed));
+    expect(first.getOutputs()).toEqual(['a']);
+    expect((await deploy().resume(from, keyed)).getOutputs()).toEqual(['b']);
+    expect(events.map(({ data, status }) => data ?? status)).toEqual(['b', 'IDLE']);
+  });
+
   it('learns of a failure or a cancel, and runs nothing', async () => {
     const fail = jest.fn(() => JSON.parse('{'));
     const deploy = deploys(() => chain([node('fail', fail)]));
@@ -105,6 +119,30 @@ describe('a repeat with the same idempotencyKey', () => {
     expect([error.code, error.accepted]).toEqual(['KEY_REUSED', undefined]);
     expect(await outputsOf(deploy())).toHaveLength(2);
   });
+});
+
+it('shows a watcher the events of a record whose reply was lost', async () => {
+  const [reached, released] = [gate(), gate()];
+  let isLost = true;
+  const storage = through(new InMemoryCheckpointStorage(), async (method, [, record], perform) => {
+    const result = await perform();
+    if (method !== 'append' || !record.text.includes('kept') || !isLost) return result;
+    isLost = false;
+    throw new Error('the connection was reset');
+  });
+  const slow = node('slow', async (_, ctx) => {
+    await (reached.open(), released.opened);
+    ctx.yieldOutput('kept');
+    ctx.sendMessage('on');
+  });
+  const workflow = deploys(() => chain([slow, output()]), storage)();
+  const failure = failureOf(workflow.run('x', { runId: 'r' }));
+  await reached.opened;
+  const watching = collect(workflow.runs.watch('r'));
+  await settle().then(released.open);
+  const seqs = (await watching).events.flatMap(({ seq }) => seq ?? []);
+  expect((await failure).code).toBe('STORAGE_FAILED');
+  expect(seqs).toEqual(Array.from({ length: (await workflow.runs.get('r')).seq }, (_, n) => n + 1));
 });
 
 describe('the loser of a takeOver', () => {

@@ -126,6 +126,25 @@ describe('a stored failure', () => {
     expect(cause).toMatchObject({ message: 'odd', code: 'E_ODD' });
   });
 
+  it("masks the call's secrets in its message", async () => {
+    const storage = new InMemoryCheckpointStorage();
+    const leak = node('leak', (_, ctx) => Promise.reject(new Error(`bad ${ctx.runtime.apiKey}`)));
+    const workflow = deploys(() => chain([leak]), storage)();
+    await failureOf(workflow.run('x', { runId: 'r', runtime: { apiKey: 'planted-key' } }));
+    expect((await workflow.runs.get('r')).error.message).toContain('bad [secret]');
+    expect((await recordsOf(storage, 'r')).join()).not.toContain('planted');
+  });
+
+  it("is in a result's JSON without its stack, data and input", async () => {
+    const workflow = deploys(() => chain([throwing(Object.assign(new Error('no'), { row: 1 }))]))();
+    await failureOf(workflow.run('private', { runId: 'r' }));
+    const { error } = JSON.parse(JSON.stringify(await workflow.runs.get('r')));
+    expect(error).toEqual({
+      ...{ code: 'EXECUTOR_FAILED', message: expect.stringContaining('no') },
+      cause: { name: 'Error', message: 'no' },
+    });
+  });
+
   it("holds nothing of a provider's request or response", async () => {
     const storage = new InMemoryCheckpointStorage();
     const refusal = new APICallError({

@@ -63,6 +63,17 @@ describe('the lifecycle', () => {
     expect(error).toMatchObject({ code: 'INVALID_INPUT', issues: [{ path }] });
   });
 
+  it('executes once for an idempotencyKey, though each call prepares another state', async () => {
+    const count = jest.fn(({ output }) => ({ output }));
+    const workflow = workflowOf({ count }, { storage: new InMemoryCheckpointStorage() });
+    let prepared = 0;
+    workflow.prepareInitialState = () => ({ output: ++prepared });
+    const execute = (content) => workflow.execute({ content }, { idempotencyKey: 'k', by: 'ann' });
+    expect([(await execute('a')).output, (await execute('a')).output]).toEqual([1, 1]);
+    expect(count).toHaveBeenCalledTimes(1);
+    expect((await failureOf(execute('b'))).code).toBe('KEY_REUSED');
+  });
+
   it('keeps no failed run in memory', async () => {
     const workflow = workflowOf({ fail: () => Promise.reject(new Error('no')) });
     await failureOf(workflow.execute({ content: 1 }));

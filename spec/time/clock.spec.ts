@@ -1,4 +1,6 @@
 import { InMemoryCheckpointStorage } from 'superstep';
+import { sequential } from 'superstep/patterns';
+import { START as START_NODE, StateGraph } from 'superstep/state-graph';
 import { caller } from '../agents/support';
 import { childOf, deploys, places, recordsOf, virtualClock } from '../runtime/support';
 import { settle } from '../support/fake-clock';
@@ -79,6 +81,22 @@ describe('the option clock', () => {
     const first = await storedWith(1);
     expect(await storedWith(1)).toEqual(first);
     expect((await storedWith(2))[0]).not.toBe(first[0]);
+  });
+
+  it.each([
+    ['a pattern', (clock) => sequential([caller('clerk', [], {})], { clock }), 'x'],
+    [
+      'a state graph',
+      (clock) =>
+        new StateGraph({ n: {} })
+          .addNode('one', () => ({ n: 1 }))
+          .addEdge(START_NODE, 'one')
+          .toBuilder({ clock }),
+      {},
+    ],
+  ])('is taken by %s', async (_, builderOf, input) => {
+    const { events } = await collect(builderOf(virtualClock(START)).build().runStream(input));
+    expect(events.at(-1)).toMatchObject({ status: 'IDLE', timestamp: START });
   });
 
   it('must be a scheduler', () => {

@@ -14,7 +14,6 @@ import { printText, tell } from '../terminal/screen';
 import { outputText, printJson, requestLines } from '../terminal/wording';
 import { conclude, type Ending } from './ending';
 import { jsonOption } from './json-option';
-import { withEarlierOutputs } from './repeat';
 
 /** Those of every command that moves a run. */
 export const CALL_OPTIONS: OptionName[] = [
@@ -74,8 +73,7 @@ export class Conductor {
     const { by } = this.visit;
     const maxIterations = countOf(args, 'max-iterations');
     const takeOver = args['take-over'];
-    let events = call({ signal, runtime, maxIterations, takeOver, idempotencyKey, by });
-    if (idempotencyKey !== undefined) events = withEarlierOutputs(this.target.workflow, events);
+    const events = call({ signal, runtime, maxIterations, takeOver, idempotencyKey, by });
     const progress = new Progress();
     try {
       for await (const event of events) await this.show(event, progress);

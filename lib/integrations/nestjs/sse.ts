@@ -3,7 +3,7 @@ import { defer, map, type Observable } from 'rxjs';
 import { parseCount } from '../../errors/options';
 import type { Workflow } from '../../index';
 import { toReadableJson } from '../../messages/readable-json';
-import { showEvent } from './failure-view';
+import { showEvent } from '../../runtime/events/failure-view';
 
 /**
  * `runs.watch` for an `@Sse()` route, from the request's `Last-Event-ID` on. It looks the run up

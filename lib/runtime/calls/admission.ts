@@ -45,7 +45,7 @@ export async function admitEntry(
   const answers = takeResponses(program, responses, by, how);
   if (given === undefined && answers.length === 0) return { kind: 'resume', answers };
   const input = given === undefined ? undefined : await admitInput(program, given, { runId, by });
-  return { kind: 'resume', answers, input, receipt: receiptOf(idempotencyKey, [given, responses]) };
+  return { kind: 'resume', answers, input, receipt: receiptOf(idempotencyKey, given, responses) };
 }
 
 /** Takes the answers as they are now, since the caller may change them while the run is loaded. */

@@ -6,9 +6,10 @@ import { Semaphore } from '../../engine/semaphore';
 import { entryOf } from '../../engine/flow';
 import { outcomeUnknown } from '../../errors/run-errors';
 import { hasCode } from '../../errors/superstep-error';
+import { recapOfCall, toEvent } from '../events/committed-events';
 import type { Host } from '../host';
 import { admitAnswers } from './admission';
-import type { Caller } from './caller';
+import type { Acceptance, Caller } from './caller';
 import type { HeldRun } from './held-run';
 import { keyDigest } from './receipts';
 import { checkResumable } from './resumable';
@@ -84,8 +85,17 @@ export class Arrival {
       : this.checkFromOutside(view, true));
     if (verdict === 'post' && !(await this.post(posted + 1))) return undefined;
     if (verdict === 'post') caller.accept(runId, { position: posted + 1, seq });
-    if (verdict === 'repeat') caller.accept(runId, { position: posted, seq });
+    if (verdict === 'repeat') this.acceptRepeat(view.run, { position: posted, seq });
     return verdict;
+  }
+
+  private acceptRepeat(run: Run, place: Acceptance): void {
+    const { host, runId, caller } = this;
+    caller.accept(runId, place);
+    if (!caller.listener) return;
+    const stamp = { index: 0, at: host.time.now() };
+    for (const fact of recapOfCall(run, caller.receipt, place.seq))
+      caller.listener(toEvent(fact, stamp, runId, host.codec));
   }
 
   private async post(position: number): Promise<boolean> {

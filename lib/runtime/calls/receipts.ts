@@ -2,9 +2,21 @@ import { createHash } from 'node:crypto';
 import { digestOf } from '../../messages/digest';
 import { toReadableJson } from '../../messages/readable-json';
 
+const originals = new WeakMap<object, unknown>();
+
+/**
+ * Says that a front end has made `value` of what a client `sent`. It may make something else of a
+ * repeat, so the receipt is that of `sent`.
+ */
+export function knownAs<T extends object>(sent: unknown, value: T): T {
+  originals.set(value, sent);
+  return value;
+}
+
 /** What a run keeps of a call with an `idempotencyKey`, to know it again. See `Run.receipts`. */
-export function receiptOf(key: string | undefined, content: unknown): string | undefined {
+export function receiptOf(key: string | undefined, ...parts: unknown[]): string | undefined {
   if (key === undefined) return undefined;
+  const content = parts.map((part) => originals.get(part as object) ?? part);
   // A client may write the same fields in another order when it repeats a call.
   const sorted = (_: string, part: unknown) =>
     typeof part === 'object' && part !== null && !Array.isArray(part)

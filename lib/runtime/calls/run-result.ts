@@ -7,6 +7,7 @@ import type { RunStatus } from '../../executors/run-status';
 import type { RunMetadata } from '../../executors/workflow-context';
 import type { Codec } from '../../messages/codec';
 import type { Problem } from '../events/events';
+import { showProblem } from '../events/failure-view';
 import { viewFault } from '../failures';
 import { stateAsItIs, viewRequest, type PendingRequest } from '../views';
 
@@ -86,7 +87,7 @@ export class RunResult<Yielded = unknown> {
     return this.#warnings.map((fault) => viewFault(this.#codec, fault));
   }
 
-  /** So a controller can return a result as it is. */
+  /** A controller can return a result as it is, so this leaves out a failure's stack, data and input. */
   toJSON(): RunDescription<Yielded> {
     const { runId, status, seq, metadata, error } = this;
     return {
@@ -94,7 +95,7 @@ export class RunResult<Yielded = unknown> {
       status,
       seq,
       metadata,
-      error,
+      error: error && showProblem(error, 'causes'),
       outputs: this.getOutputs(),
       intermediateOutputs: this.getIntermediateOutputs(),
       pendingRequests: this.getPendingRequests(),

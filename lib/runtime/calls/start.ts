@@ -28,7 +28,7 @@ export async function startRun(host: Host, given: unknown, caller: Caller): Prom
     caller.halt,
     host.patience,
   );
-  const receipt = receiptOf(idempotencyKey, [given, undefined]);
+  const receipt = receiptOf(idempotencyKey, given, undefined);
   if (wave) await wave;
   const run = newRun(host.shape, host.store.durable, host.time.now(), caller.metadata);
   const begins: Change = { op: 'input', to: host.plan.start.id, ...input };

@@ -1,7 +1,7 @@
 import { checkpointIdOf, type Saved } from '../../checkpoints/record';
 import type { Fact } from '../../engine/change';
 import { requestFact } from '../../engine/commit';
-import type { Run } from '../../engine/run';
+import { spanOf, type Run } from '../../engine/run';
 import type { Codec } from '../../messages/codec';
 import { viewFault } from '../failures';
 import { viewDelivery } from '../views';
@@ -57,4 +57,14 @@ export function recap(run: Run, seq: number): Fact[] {
   if (status === 'FAILED') facts.push({ type: 'failed', seq: run.seq - 1, fault: fault! });
   if (status !== 'IN_PROGRESS') facts.push({ type: 'status', seq: run.seq, status });
   return facts.filter((fact) => fact.seq > seq).sort((a, b) => a.seq - b.seq);
+}
+
+/**
+ * The outputs, warnings and open requests of the call with this receipt, if that call had ended by
+ * event `endedBy`. Whoever repeats a call has lost its first reply, so a stream gives that again.
+ */
+export function recapOfCall(run: Run, receipt: string | undefined, endedBy: number): Fact[] {
+  const [after, upTo] = spanOf(run, receipt);
+  // The last event of a span is its status, and a repeat is told the present one.
+  return upTo > endedBy ? [] : recap(run, after).filter(({ seq }) => seq < upTo);
 }

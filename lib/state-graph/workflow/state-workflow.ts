@@ -13,6 +13,7 @@ import type { Redactor } from '../../integrations/redaction';
 import type { TenantDb } from '../../integrations/tenant-db';
 import { isPlainObject } from '../../messages/object-kind';
 import { idOfNewRun } from '../../runtime/calls/new-run';
+import { knownAs } from '../../runtime/calls/receipts';
 import { systemTime } from '../../time/clocks';
 import type { StateGraph } from '../state-graph';
 import type { Fields, StateSpec } from '../state-spec';
@@ -96,10 +97,9 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
     if (!isPlainObject(initial))
       throw invalidOption('What prepareInitialState returns', 'an object', initial);
     const runtime = runtimeOf(initial);
-    return {
-      input: { ...withoutSecrets(initial), [ACCOUNT_KEY]: accountDigestOf(runtime) },
-      runtime,
-    };
+    const account = { [ACCOUNT_KEY]: accountDigestOf(runtime) };
+    const sent = { ...withoutSecrets({ ...defaultStateOf(input) }), ...account };
+    return { input: knownAs(sent, { ...withoutSecrets(initial), ...account }), runtime };
   }
 
   /** The JSON Schema of what `execute` takes. */

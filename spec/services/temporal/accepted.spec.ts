@@ -82,6 +82,17 @@ describe('input to a finished run', () => {
     expect((await client.resume({ runId: 'r', input: '2' })).getOutputs()).toEqual([2]);
   });
 
+  it('gives a repeat the outputs of its first time, awaited or streamed', async () => {
+    const { client } = await setUp(chain([keep()]));
+    const [from, keyed] = [{ runId: 'r', input: 'b' }, { idempotencyKey: 'k' }];
+    await client.run('a', { runId: 'r' });
+    await client.resume(from, keyed);
+    await client.resume({ runId: 'r', input: 'c' });
+    const { events } = await collect(client.resumeStream(from, keyed));
+    expect(events.map(({ data, status }) => data ?? status)).toEqual(['b', 'IDLE']);
+    expect((await client.resume(from, keyed)).getOutputs()).toEqual(['b']);
+  });
+
   it('is accepted while no worker runs, and a cancel then reaches it', async () => {
     const hang = node('hang', (n) => (n > 1 ? never() : undefined));
     const { client, worker, work } = await setUp(chain([hang]));

@@ -1,7 +1,7 @@
 import { Halt } from '../../../engine/halt';
 import { isRepeat, judge, type ResumeEntry } from '../../../engine/inbox';
 import { openingOf, startOf } from '../../../engine/lifecycle';
-import { isResting, newRun } from '../../../engine/run';
+import { isResting, newRun, spanOf } from '../../../engine/run';
 import { fromSnapshot, toSnapshot } from '../../../engine/snapshot';
 import { finite } from '../../../errors/options';
 import { runExists } from '../../../errors/run-errors';
@@ -13,6 +13,8 @@ import { receiptOf } from '../../../runtime/calls/receipts';
 import { adoption, checkResumable } from '../../../runtime/calls/resumable';
 import type { ReplayFrom, ResumeFrom } from '../../../runtime/calls/resume-from';
 import { RunResult } from '../../../runtime/calls/run-result';
+import { checkUnlessStopped } from '../../../runtime/calls/unless-stopped';
+import { recapOfCall, toEvent } from '../../../runtime/events/committed-events';
 import { errorOfFault } from '../../../runtime/failures';
 import { systemTime } from '../../../time/clocks';
 import { unsupported, type Graph } from '../graph';
@@ -46,19 +48,18 @@ export class RemoteCalls {
     checkCall(caller);
     const { graph } = this;
     const { by, idempotencyKey } = caller.options;
-    const begins = {
-      op: 'input',
-      to: graph.plan.start.id,
-      ...(await admitInput(graph, given, { by })),
-    } as const;
+    const input = await checkUnlessStopped(admitInput(graph, given, { by }), caller.halt);
+    const begins = { op: 'input', to: graph.plan.start.id, ...input } as const;
     const run = newRun(graph.shape, true, Date.now(), caller.metadata);
-    const receipt = receiptOf(idempotencyKey, [given, undefined]);
+    const receipt = receiptOf(idempotencyKey, given, undefined);
     return this.follow(await this.create({ run, begins, receipt }, caller), caller);
   }
 
   async resume(from: ResumeFrom, caller: Caller): Promise<RunResult | undefined> {
     checkCall(caller);
-    const entry = await admitEntry(this.graph, from, caller.options, 'encode');
+    const admitting = admitEntry(this.graph, from, caller.options, 'encode');
+    const entry = await checkUnlessStopped(admitting, caller.halt);
+    caller.receipt = entry.receipt;
     return this.follow(await this.arrive(from.runId, entry, caller), caller);
   }
 
@@ -78,6 +79,7 @@ export class RemoteCalls {
   ): Promise<Accepted> {
     const { name, digest, tokens } = this.graph;
     const runId = idOfNewRun(caller, systemTime);
+    caller.receipt = receipt;
     const carried = {
       ...{ format: FORMAT, name, digest, runId, rules: this.rules },
       ...{ run: toSnapshot(run), inbox: [], earlier: [], lastCheckpoint: replayOf },
@@ -165,7 +167,8 @@ export class RemoteCalls {
     caller: Caller,
   ): Promise<RunResult | undefined> {
     const { reader, gateway } = this;
-    const { listener, onAccepted, halt } = caller;
+    const { listener, onAccepted, halt, receipt } = caller;
+    const { codec } = this.graph;
     caller.accept(runId, { position: 0, seq: after });
     if (onAccepted) return void caller.confirm();
     // The caller's own stop only asks the run to stop. The call ends once the run has.
@@ -176,6 +179,11 @@ export class RemoteCalls {
         .catch((error: SuperstepError) => hasCode(error, 'UNKNOWN_RUN') || following.stop(error));
     });
     try {
+      if (listener && receipt !== undefined && after > 0) {
+        const { run } = await reader.loadChain(runId, execution);
+        for (const fact of recapOfCall(run, receipt, after))
+          listener(toEvent(fact, { index: fact.seq, at: Date.now() }, runId, codec));
+      }
       if (listener && !isIdle)
         await reader.watch(
           runId,
@@ -188,9 +196,10 @@ export class RemoteCalls {
         : reader.settled(runId, execution, following));
       const { seq, status, fault } = run;
       if (isIdle) listener?.({ type: 'status', runId, timestamp: Date.now(), seq, status });
-      if (fault && !isResting(status)) throw errorOfFault(this.graph.codec, runId, fault);
+      if (fault && !isResting(status)) throw errorOfFault(codec, runId, fault);
       // Another call may have moved the run on since it rested. This call's outputs still count.
-      return new RunResult(runId, run, this.graph.codec, Math.min(run.restSeq, after));
+      const [since, upTo] = spanOf(run, receipt);
+      return new RunResult(runId, run, codec, Math.min(since, after), undefined, upTo);
     } finally {
       stopListening();
     }

@@ -36,6 +36,7 @@ interface Assignment {
   readonly place: Place;
   readonly index: number;
   readonly lane: Lane;
+  readonly lanes: Lanes;
   /** Throws if no activity may start for it now. */
   readonly checkStart: () => void;
 }
@@ -86,7 +87,7 @@ async function deliver(scope: SandboxScope, lanes: Lanes): Promise<void> {
       try {
         checkStart();
         const place = { tick, messages: superstep!.messages, delivery: lanes.deliveries[index]! };
-        const effects = await perform({ scope, place, index, lane, checkStart });
+        const effects = await perform({ scope, place, index, lane, lanes, checkStart });
         if (scope.halt.reason) keepFinished(scope, index, effects);
         lanes.finish(lane, index, effects);
       } catch (error) {
@@ -111,7 +112,7 @@ function keepFinished({ port, childIds }: SandboxScope, delivery: number, effect
 }
 
 async function perform(assignment: Assignment): Promise<Effects> {
-  const { scope, place, index, lane, checkStart } = assignment;
+  const { scope, place, index, lane, lanes, checkStart } = assignment;
   const { journal, traffic } = scope.port;
   const rules = scope.rules.nodes.get(lane.node) ?? {};
   const started = Date.now();
@@ -124,7 +125,7 @@ async function perform(assignment: Assignment): Promise<Effects> {
       if (fault) throw scope.restoredFailure(fault);
       while (nextAt > Date.now()) {
         checkStart();
-        await condition(() => traffic.isRollOverDue, nextAt - Date.now());
+        await condition(() => traffic.isRollOverDue || !lanes.mayStart(index), nextAt - Date.now());
       }
       const worked = await traffic.deliver(makeJob, rules, check);
       recordProgress(

@@ -1,6 +1,5 @@
-import type { DeliverySummary, ErrorInfo, Problem, WorkflowEvent } from '../../index';
-
-/* Shared by `watchAsSse` and by lib/server, so it must import nothing of Nest. */
+import type { DeliverySummary } from '../views';
+import type { ErrorInfo, Problem, WorkflowEvent } from './events';
 
 /**
  * How much of a stored failure a client sees. A stack names the server's files, and an error's

@@ -1,0 +1,72 @@
+import { SuperstepError } from 'superstep';
+
+/** All that a caller may be told. Above all, no healthy run is ever called corrupt. */
+const FITTING = [
+  ...['STORAGE_FAILED', 'RUN_BUSY', 'RUN_UNFINISHED', 'UNKNOWN_RUN', 'UNKNOWN_REQUEST'],
+  ...['INTERRUPTED', 'CANCELLED', 'EXECUTOR_FAILED'],
+];
+const DIED = { code: 'DIED', accepted: 'unknown' };
+
+/** Makes calls on the cluster's workers, and knows which of them have not ended. */
+export class Calls {
+  readonly open = new Set();
+
+  constructor(private readonly cluster) {}
+
+  /** Gives `{ value }` or `{ error }`. A call ends when its process dies, with an unknown outcome. */
+  async make(label, action, worker = this.cluster.anyWorker()) {
+    const { witness } = this.cluster;
+    const call = { label: `${label} on ${worker.name}` };
+    this.open.add(call);
+    witness.note('client', call.label);
+    let onDeath;
+    const outcome = await new Promise((end) => {
+      worker.onDeath.add((onDeath = () => end({ error: DIED })));
+      if (worker.clock.isDead) return onDeath();
+      const perform = async () => ({ value: await action(worker.workflow) });
+      worker.clock.schedule(() => perform().then(end, (error) => end({ error })));
+    });
+    worker.onDeath.delete(onDeath);
+    this.open.delete(call);
+    const { error } = outcome;
+    witness.note('client', `${call.label} -> ${error ? `${error.code} ${error.accepted}` : 'ok'}`);
+    if (error && error !== DIED) this.checkError(call.label, error);
+    return outcome;
+  }
+
+  /** Starts a run, or carries one on if `from` has a `runId`: awaited, streamed or detached. */
+  advance(label, from, options) {
+    const { chance, clock, scenario } = this.cluster;
+    const mode = scenario.isCalm ? 'await' : chance.oneOf(['await', 'stream', 'detach']);
+    const stop = new AbortController();
+    if (!scenario.isCalm && chance.happens(0.05)) {
+      clock.schedule(() => stop.abort(), chance.between(0, 200));
+      options = { ...options, signal: stop.signal };
+    }
+    return this.make(`${label} (${mode})`, (workflow) => {
+      const [isNew, first] = [!from.runId, from.runId ? from : from.input];
+      if (mode === 'detach') return workflow.runs[isNew ? 'start' : 'resume'](first, options);
+      if (mode === 'await') return workflow[isNew ? 'run' : 'resume'](first, options);
+      return this.listen(workflow[isNew ? 'runStream' : 'resumeStream'](first, options));
+    });
+  }
+
+  /** Committed events come once and in order. Only a closing status may repeat a number. */
+  listen(events, after = 0, isWhole = false) {
+    return events.forEach(({ type, seq }) => {
+      if (seq === undefined) return;
+      const mayRepeat = !isWhole && (type === 'status' || type === 'failed');
+      const isNext = isWhole ? seq === after + 1 : seq > after || (mayRepeat && seq === after);
+      this.cluster.witness.demand(isNext, `event ${seq} (${type}) came after event ${after}`);
+      after = seq;
+    });
+  }
+
+  private checkError(label, error) {
+    const isFitting =
+      error instanceof SuperstepError &&
+      FITTING.includes(error.code) &&
+      (error.code !== 'EXECUTOR_FAILED' || error.message.includes('broken'));
+    this.cluster.witness.demand(isFitting, `${label} failed with ${error.code}: ${error.stack}`);
+  }
+}

@@ -1,0 +1,3 @@
+import { describeSeeds } from '../simulation/seeds';
+
+describeSeeds(100_000, 1000);
