@@ -17,8 +17,9 @@ const config: Config = {
     '^superstep/(patterns|testing|state-graph|server)$': '<rootDir>/lib/$1/index.ts',
     '^superstep/(.+)$': '<rootDir>/lib/integrations/$1/index.ts',
   },
-  // Jest would leave one core unused, which on two cores means no workers at all.
-  maxWorkers: '100%',
+  // More workers than cores, since many tests wait for a child process or a lease.
+  maxWorkers: '150%',
+  testSequencer: '<rootDir>/spec/support/sequencer.cjs',
   // A guard against hangs only: no test asserts on time.
   testTimeout: 120_000,
 };

@@ -1,6 +1,15 @@
 import { InMemoryCheckpointStorage } from 'superstep';
 import { settle } from '../support/fake-clock';
-import { answerAll, Asker, chain, collect, failureOf, gate, node, output } from '../support/helpers';
+import {
+  answerAll,
+  Asker,
+  chain,
+  collect,
+  failureOf,
+  gate,
+  node,
+  output,
+} from '../support/helpers';
 import { deploys, recordsOf, rested, stores, through, virtualClock } from './support';
 
 const echo = (options) => chain([output()], options);

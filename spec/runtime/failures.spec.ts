@@ -131,7 +131,7 @@ describe('a stored failure', () => {
     const leak = node('leak', (_, ctx) => Promise.reject(new Error(`bad ${ctx.runtime.apiKey}`)));
     const workflow = deploys(() => chain([leak]), storage)();
     await failureOf(workflow.run('x', { runId: 'r', runtime: { apiKey: 'planted-key' } }));
-    expect((await workflow.runs.get('r')).error.message).toContain('bad [secret]');
+    expect((await workflow.runs.get('r')).error.message).toContain('bad [hidden]');
     expect((await recordsOf(storage, 'r')).join()).not.toContain('planted');
   });
 

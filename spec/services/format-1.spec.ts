@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { Client, Connection } from '@temporalio/client';
 import { historyFromJSON } from '@temporalio/common/lib/proto-utils';
 import { Worker } from '@temporalio/worker';
@@ -27,6 +28,18 @@ describe('from Temporal of format 1', () => {
       { workflowBundle: await workflowBundle() },
       history,
       'everything/r',
+    );
+    await expect(replay).resolves.toBeUndefined();
+  });
+
+  const recorded = readFileSync(join(__dirname, '../formats/temporal-1/histories.json.gz'));
+  const histories = JSON.parse(gunzipSync(recorded).toString());
+
+  it.each(Object.keys(histories))('replays the history of the run "%s"', async (name) => {
+    const replay = Worker.runReplayHistory(
+      { workflowBundle: await workflowBundle() },
+      historyFromJSON(histories[name].history),
+      `${name}/r`,
     );
     await expect(replay).resolves.toBeUndefined();
   });

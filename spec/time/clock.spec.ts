@@ -84,7 +84,7 @@ describe('the option clock', () => {
   });
 
   it.each([
-    ['a pattern', (clock) => sequential([caller('clerk', [], {})], { clock }), 'x'],
+    ['a pattern', (clock) => sequential({ participants: [caller('clerk', [], {})], clock }), 'x'],
     [
       'a state graph',
       (clock) =>

@@ -40,7 +40,13 @@ export async function prepareReplay(
   checkFlag('reuseApprovals', reuseApprovals);
   const responses = takeResponses(program, from.responses, options.by);
   const state = takeState(program, from.state ?? {});
-  const receipt = receiptOf(options.idempotencyKey, replayFrom, from.responses, from.state, reuseApprovals);
+  const receipt = receiptOf(
+    options.idempotencyKey,
+    replayFrom,
+    from.responses,
+    from.state,
+    reuseApprovals,
+  );
   const { runId, run: source } = await load(replayFrom);
   // The checkpoint's own opening answers belong to the replay that was begun with them.
   source.openingAnswers = undefined;

@@ -166,13 +166,12 @@ export abstract class StateWorkflow<State extends object = Fields, Output = unkn
     const workflow = this.#compile(storage);
     const prepared = await this.prepareRun(input);
     const runtime: Runtime = { ...options.runtime, ...prepared.runtime };
-    // The key only names the run, since a repeat with the same `runId` carries that run on.
-    const { runId: _id, idempotencyKey: _key, metadata, ...call } = options;
+    const { runId: _id, idempotencyKey, metadata, ...call } = options;
     const runId = idOfNewRun({ options }, systemTime);
     let result: RunResult<Fields>;
     try {
       result = await workflow
-        .run(prepared.input, { ...call, runId, metadata, runtime })
+        .run(prepared.input, { ...call, runId, idempotencyKey, metadata, runtime })
         .catch((error) => {
           if (!hasCode(error, 'RUN_EXISTS') || !storage) throw error;
           return workflow.resume({ runId }, { ...call, runtime });

@@ -1,8 +1,8 @@
 import { execFileSync, execSync } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tempFolder } from './support/helpers';
-import { root } from './support/root';
+import { tempFolder } from '../support/helpers';
+import { root } from '../support/root';
 
 /* The packed package, unpacked outside the checkout with only its declared dependencies. */
 
@@ -36,6 +36,7 @@ it('holds every file that its exports map names, and no sources or tests', () =>
   );
   expect(files).toEqual(expect.arrayContaining(targets.map((target) => target.slice(2))));
   expect(files.filter((path) => !path.startsWith('dist/')).sort()).toEqual([
+    'CHANGELOG.md',
     'LICENSE',
     'README.md',
     'package.json',
