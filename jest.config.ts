@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import type { Config } from 'jest';
 
 const config: Config = {
@@ -18,7 +19,7 @@ const config: Config = {
     '^superstep/(.+)$': '<rootDir>/lib/integrations/$1/index.ts',
   },
   // More workers than cores, since many tests wait for a child process or a lease.
-  maxWorkers: '150%',
+  maxWorkers: Math.ceil(availableParallelism() * 1.5),
   testSequencer: '<rootDir>/spec/support/sequencer.cjs',
   // A guard against hangs only: no test asserts on time.
   testTimeout: 120_000,
