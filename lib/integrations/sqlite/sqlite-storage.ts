@@ -13,8 +13,8 @@ import type {
   RunSummary,
   StoredRecord,
 } from '../../index';
-import { loadPeer } from '../load-peer';
 import { Connection, IN_MEMORY, type Settings } from './connection';
+import { loadDriver } from './driver';
 import { releaseLease, renewLeases, takeLease } from './leases';
 import { dropRecords, insertRecord, readRecords } from './records';
 import { findRun, inboxOf, insertRun, listRuns, markRun } from './runs';
@@ -54,9 +54,7 @@ export class SqliteCheckpointStorage implements CheckpointStorage {
       synchronous,
       busyTimeoutMs,
     };
-    // eslint-disable-next-line @typescript-eslint/no-require-imports -- it may not be installed
-    const load = () => require('better-sqlite3') as typeof Sqlite;
-    this.#driver = loadPeer('superstep/sqlite', 'better-sqlite3', 12, load);
+    this.#driver = loadDriver();
   }
 
   async create(run: RunKey, record: StoredRecord, mark: RunMark, lease: Lease): Promise<boolean> {

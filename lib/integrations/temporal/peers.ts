@@ -2,12 +2,28 @@
 import type * as Activity from '@temporalio/activity';
 import type * as Client from '@temporalio/client';
 import type * as Worker from '@temporalio/worker';
-import { loadPeer } from '../load-peer';
+import { missingPeer } from '../missing-peer';
 
-const load = <T>(name: string, loader: () => unknown) =>
-  loadPeer('superstep/temporal', `@temporalio/${name}`, 1, loader) as T;
+export function activitySdk(): typeof Activity {
+  try {
+    return require('@temporalio/activity') as typeof Activity;
+  } catch (cause) {
+    throw missingPeer(cause, 'superstep/temporal', '@temporalio/activity', 1);
+  }
+}
 
-export const activitySdk = () =>
-  load<typeof Activity>('activity', () => require('@temporalio/activity'));
-export const clientSdk = () => load<typeof Client>('client', () => require('@temporalio/client'));
-export const workerSdk = () => load<typeof Worker>('worker', () => require('@temporalio/worker'));
+export function clientSdk(): typeof Client {
+  try {
+    return require('@temporalio/client') as typeof Client;
+  } catch (cause) {
+    throw missingPeer(cause, 'superstep/temporal', '@temporalio/client', 1);
+  }
+}
+
+export function workerSdk(): typeof Worker {
+  try {
+    return require('@temporalio/worker') as typeof Worker;
+  } catch (cause) {
+    throw missingPeer(cause, 'superstep/temporal', '@temporalio/worker', 1);
+  }
+}

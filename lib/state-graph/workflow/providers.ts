@@ -1,31 +1,21 @@
-/* eslint-disable @typescript-eslint/no-require-imports -- each package is an optional peer */
-import type * as Anthropic from '@ai-sdk/anthropic';
-import type * as Azure from '@ai-sdk/azure';
-import type * as OpenAi from '@ai-sdk/openai';
-import type * as Compatible from '@ai-sdk/openai-compatible';
 import { WorkflowValidationError, type ChatAgent } from '../../index';
 import { Agent, type AgentSettings } from '../../integrations/ai';
-import { loadPeer } from '../../integrations/load-peer';
 import { variable } from '../../integrations/env';
 import { type LlmProvider, type ResolvedConfig } from './config';
+import { anthropicSdk, azureSdk, compatibleSdk, openAiSdk } from './peers';
 
 type Model = AgentSettings['model'];
-
-const load = <T>(name: string, major: number, loader: () => unknown) =>
-  loadPeer('this.llm', `@ai-sdk/${name}`, major, loader) as T;
 
 /** Where a key or a URL is left out, the provider's package reads its usual variable. */
 const MODELS: Record<LlmProvider, (config: ResolvedConfig) => Model> = {
   openai({ llmModel, llmBaseUrl: baseURL, llmApiKey: apiKey }) {
-    const { createOpenAI } = load<typeof OpenAi>('openai', 3, () => require('@ai-sdk/openai'));
-    return createOpenAI({ baseURL, apiKey }).chat(llmModel);
+    return openAiSdk().createOpenAI({ baseURL, apiKey }).chat(llmModel);
   },
   anthropic({ llmModel, llmBaseUrl: baseURL, llmApiKey: apiKey }) {
-    const sdk = load<typeof Anthropic>('anthropic', 3, () => require('@ai-sdk/anthropic'));
-    return sdk.createAnthropic({ baseURL, apiKey })(llmModel);
+    return anthropicSdk().createAnthropic({ baseURL, apiKey })(llmModel);
   },
   azure_openai(config) {
-    const { createAzure } = load<typeof Azure>('azure', 3, () => require('@ai-sdk/azure'));
+    const { createAzure } = azureSdk();
     const endpoint = baseUrlOf(config, 'AZURE_OPENAI_ENDPOINT');
     const apiVersion = variable('AZURE_OPENAI_API_VERSION');
     return createAzure({
@@ -37,8 +27,7 @@ const MODELS: Record<LlmProvider, (config: ResolvedConfig) => Model> = {
     }).chat(config.llmModel);
   },
   hosted_llm(config) {
-    const loader = () => require('@ai-sdk/openai-compatible') as unknown;
-    return load<typeof Compatible>('openai-compatible', 2, loader).createOpenAICompatible({
+    return compatibleSdk().createOpenAICompatible({
       name: 'hosted_llm',
       baseURL: baseUrlOf(config, 'HOSTED_LLM_BASE_URL'),
       apiKey: config.llmApiKey ?? variable('HOSTED_LLM_API_KEY'),
