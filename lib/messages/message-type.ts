@@ -81,3 +81,10 @@ export function classesIn(type: MessageType): Class[] {
     return variant.kind === 'list' ? classesIn(variant.element) : [];
   });
 }
+
+/** Whether parsing a value may run a schema or a class's rules, which can take any time. */
+export function mayRunUsersCode(type: MessageType): boolean {
+  return type.some((one) =>
+    one.kind === 'list' ? mayRunUsersCode(one.element) : ['class', 'schema'].includes(one.kind),
+  );
+}

@@ -4,6 +4,7 @@ import { openingOf } from '../../engine/lifecycle';
 import { newRun } from '../../engine/run';
 import { runExists } from '../../errors/run-errors';
 import { hasCode } from '../../errors/superstep-error';
+import { mayRunUsersCode } from '../../messages/message-type';
 import { waveOfRun } from '../../time/event-loop';
 import type { Host } from '../host';
 import { loadCheckpoint } from '../runs/logged-checkpoints';
@@ -23,11 +24,10 @@ import { work } from './work';
 export async function startRun(host: Host, given: unknown, caller: Caller): Promise<RunResult> {
   const { by, idempotencyKey } = caller.options;
   const wave = waveOfRun();
-  const input = await checkUnlessStopped(
-    admitInput(host, given, { by }),
-    caller.halt,
-    host.patience,
-  );
+  const admitting = admitInput(host, given, { by });
+  const input = await (mayRunUsersCode(host.plan.start.handlers.messages.accepts)
+    ? checkUnlessStopped(admitting, caller.halt, host.patience)
+    : admitting);
   const receipt = receiptOf(idempotencyKey, given, undefined);
   if (wave) await wave;
   const run = newRun(host.shape, host.store.durable, host.time.now(), caller.metadata);

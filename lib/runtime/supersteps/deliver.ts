@@ -1,4 +1,4 @@
-import { mergeMap, Observable } from 'rxjs';
+import { bufferCount, map, mergeMap, Observable } from 'rxjs';
 import { widthOf, type Lane, type Lanes } from '../../engine/lanes';
 import { WAVE } from '../../time/event-loop';
 import type { Time } from '../../time/time';
@@ -8,6 +8,7 @@ import type { RunScope } from '../run-port';
 
 /** Timers fire at once when given more than this, which only a wrong clock could ask for. */
 const LONGEST_WAIT_MS = 2 ** 31 - 1;
+const TICKS_BETWEEN_WAVES = 16;
 
 /** Runs the deliveries that `lanes` hands out. A halt unsubscribes, so that no more of them start. */
 export function deliver(scope: RunScope, lanes: Lanes): Promise<void> {
@@ -15,7 +16,10 @@ export function deliver(scope: RunScope, lanes: Lanes): Promise<void> {
   if (all.length === 1 && widthOf(all[0]!) === 1) return work(scope, lanes, all[0]!);
   return new Promise((complete, error) => {
     const working = slotsOf(all, scope.port.time).pipe(
-      mergeMap((lane) => work(scope, lanes, lane)),
+      map((lane) => work(scope, lanes, lane)),
+      // A subscription for each slot would cost a third as much as a quick delivery.
+      bufferCount(WAVE),
+      mergeMap((wave) => Promise.all(wave)),
     );
     const subscription = working.subscribe({ complete, error });
     subscription.add(scope.halt.onStop((reason) => (subscription.unsubscribe(), error(reason))));
@@ -33,7 +37,8 @@ function slotsOf(lanes: readonly Lane[], time: Time): Observable<Lane> {
       for (const lane of lanes) {
         for (let slots = widthOf(lane); slots > 0 && lane.next < lane.end; slots--) {
           const turn = opened > 0 && time.turnIfDue();
-          if (++opened % WAVE === 0 || turn) await Promise.resolve(turn);
+          if (turn) await turn;
+          if (++opened % WAVE === 0) await betweenWaves();
           if (subscriber.closed) return;
           subscriber.next(lane);
         }
@@ -42,6 +47,11 @@ function slotsOf(lanes: readonly Lane[], time: Time): Observable<Lane> {
     };
     void open();
   });
+}
+
+/** Long enough for a quick handler to end several times, and so for its slot to spare new ones. */
+async function betweenWaves(): Promise<void> {
+  for (let tick = 0; tick < TICKS_BETWEEN_WAVES; tick++) await Promise.resolve();
 }
 
 /** One slot of a lane: takes deliveries one after another, and tries each as often as its node allows. */
