@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import { HttpRequests } from './http-requests';
 import type { Settings } from './options';
 import { sdk } from './sdk';
 
@@ -16,6 +17,7 @@ export class Connection {
   probe: Promise<void> | undefined;
   private readonly client: Client;
   private readonly http: StreamableHTTPClientTransport | undefined;
+  private readonly requests: HttpRequests | undefined;
   private readonly ready: Promise<void>;
   private underWay = 0;
 
@@ -24,8 +26,11 @@ export class Connection {
     this.client = new client.Client(CLIENT_INFO);
     this.client.onclose = () => (this.state = 'ended');
     if ('url' in settings) {
-      const requestInit = { headers: settings.headers };
-      this.http = new http.StreamableHTTPClientTransport(new URL(settings.url), { requestInit });
+      this.requests = new HttpRequests(settings.timeoutMs);
+      this.http = new http.StreamableHTTPClientTransport(new URL(settings.url), {
+        requestInit: { headers: settings.headers },
+        fetch: this.requests.fetch,
+      });
       this.ready = this.open(this.http);
     } else {
       const { command, args = [], env, cwd, stderr } = settings;
@@ -75,20 +80,31 @@ export class Connection {
       throw error;
     }
     this.client.onerror = (error) => {
-      if (this.http && !this.isExpiry(error)) this.probe ??= this.endIfGone();
+      if (this.http && !this.isExpiry(error) && !isBusy(error)) this.probe ??= this.expireIfGone();
     };
   }
 
   /** When an HTTP stream breaks, the SDK leaves its request waiting for the time limit. */
-  private async endIfGone(): Promise<void> {
+  private async expireIfGone(): Promise<void> {
     try {
       await this.client.ping({ timeout: this.settings.timeoutMs });
     } catch (error) {
       // A server that answers with an error, or slowly, is still there.
-      if (!(error instanceof sdk().types.McpError)) await this.end();
+      if (error instanceof sdk().types.McpError || isBusy(error) || this.state === 'ended') return;
+      this.state = 'expired';
+      // A server that is shutting down takes no new request, but may finish those that it has.
+      if (this.underWay > 0) void this.requests?.drained().then(() => this.end());
+      else await this.end();
+    } finally {
+      this.probe = undefined;
     }
-    this.probe = undefined;
   }
+}
+
+/** Such a refusal is about one request, and not the session. A 502 says that the server is gone. */
+function isBusy(error: unknown): boolean {
+  const status = statusOfFailure(error) ?? 0;
+  return status === 408 || status === 429 || (status >= 500 && status !== 502);
 }
 
 export function statusOfFailure(error: unknown): number | undefined {

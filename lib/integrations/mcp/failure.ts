@@ -5,6 +5,7 @@ import type { Settings } from './options';
 import { sdk } from './sdk';
 
 const LONGEST_HTTP_BODY = 500;
+const SHORTEST_SECRET = 8;
 
 /** `action` is what the server was asked to do, such as `list its tools`. */
 export function failure({ name }: Settings, action: string, reason: string, cause?: unknown) {
@@ -18,13 +19,28 @@ export function failureOf(settings: Settings, action: string, error: unknown): S
   if (status === 401 || status === 403) {
     return failure(settings, action, `HTTP ${status}. Check the credentials in headers.`);
   }
-  return failure(settings, action, explain(settings, error, status), error);
+  if (status === undefined || status < 0) {
+    return failure(settings, action, explain(settings, error), error);
+  }
+  const reason = withoutSecrets(settings, reasonOf(error)).slice(0, LONGEST_HTTP_BODY);
+  // The SDK's own error holds the whole body.
+  const cause = Object.assign(new Error(reason), { code: status });
+  return failure(settings, action, `HTTP ${status} (${reason})`, cause);
 }
 
-function explain({ timeoutMs }: Settings, error: unknown, status = 0): string {
+/** An error page may quote the request, and its text is stored with the run and shown to a model. */
+function withoutSecrets(settings: Settings, text: string): string {
+  if (!('url' in settings)) return text;
+  const { pathname, search, searchParams } = new URL(settings.url);
+  const words = [...new Headers(settings.headers).values()].flatMap((value) => value.split(' '));
+  return [search, pathname, ...searchParams.values(), ...words]
+    .filter(({ length }) => length >= SHORTEST_SECRET)
+    .reduce((shown, secret) => shown.replaceAll(secret, '[hidden]'), text);
+}
+
+function explain({ timeoutMs }: Settings, error: unknown): string {
   const { McpError, ErrorCode } = sdk().types;
   const reason = reasonOf(error);
-  if (status > 0) return `HTTP ${status} (${reason.slice(0, LONGEST_HTTP_BODY)})`;
   if (error instanceof McpError) {
     // Servers use these codes for errors of their own too, so the text must match as well.
     const is = (code: number, text: string) => error.code === code && reason.endsWith(text);

@@ -1,15 +1,17 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
-import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
 import { checkKeys, invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
 import type { AgentTools } from '../../index';
 import { Connection } from './connection';
 import { failure, failureOf } from './failure';
+import { listTools } from './listing';
 import { toSettings, type McpOptions, type Settings } from './options';
+import { outputCheckOf } from './output-check';
 import { toResult, type McpResult } from './result';
 import { sdk } from './sdk';
-import { pickTools, type McpToolInfo, type McpToolsOptions } from './tools';
+import { NEEDS_TASK, needsTask, pickTools, type McpToolsOptions } from './tools';
 
 export interface McpCallOptions {
   /** Cancels the call, on the server too. */
@@ -20,13 +22,13 @@ export interface McpCallOptions {
 
 type Send<T> = (client: Client, options: RequestOptions) => Promise<T>;
 
-const MOST_PAGES = 1000;
-
 /** The tools of one MCP server. It connects at first use, and again after the server has died. */
 export class McpClient {
   readonly #settings: Settings;
   /** The newest first. */
   #connections: Connection[] = [];
+  /** The latest list. It is kept here, so that a new session checks calls as the old one did. */
+  #listed: ReadonlyMap<string, Tool> = new Map();
   #closing: Promise<unknown> | undefined;
 
   constructor(options: McpOptions) {
@@ -38,7 +40,8 @@ export class McpClient {
   /** The tools that the server lists now, for an agent's `tools`. */
   async tools(options: McpToolsOptions = {}): Promise<AgentTools> {
     checkKeys('tools()', options, ['only', 'needsApproval', 'prefix', 'signal']);
-    const listed = await this.#request('list its tools', options.signal, listTools);
+    this.#listed = await this.#request('list its tools', options.signal, listTools);
+    const listed = [...this.#listed.values()];
     return pickTools(listed, options, async (name, input, { signal, idempotencyKey }) => {
       const meta = { 'superstep/idempotencyKey': idempotencyKey };
       return (await this.call(name, input, { signal, meta })).text;
@@ -50,11 +53,20 @@ export class McpClient {
     checkKeys('call()', options, ['signal', 'meta']);
     const action = `run ${quote(String(name))}`;
     const params = { name, arguments: args as Record<string, unknown>, _meta: options.meta };
-    const answer = (await this.#request(action, options.signal, (client, limits) =>
-      client.callTool(params, undefined, limits),
-    )) as CallToolResult;
+    const tool = this.#listed.get(name);
+    if (tool && needsTask(tool)) throw failure(this.#settings, action, `it ${NEEDS_TASK}.`);
+    const { answer, check } = await this.#request(
+      action,
+      options.signal,
+      async (client, limits) => ({
+        check: outputCheckOf(tool),
+        answer: (await client.callTool(params, undefined, limits)) as CallToolResult,
+      }),
+    );
     const result = toResult(answer);
     if (answer.isError) throw failure(this.#settings, action, result.text || 'it gave no reason.');
+    const problem = check?.(answer);
+    if (problem) throw failure(this.#settings, action, problem);
     return result;
   }
 
@@ -105,19 +117,4 @@ export class McpClient {
     }
     return this.#connections[0]!;
   }
-}
-
-async function listTools(client: Client, options: RequestOptions): Promise<McpToolInfo[]> {
-  if (!client.getServerCapabilities()?.tools) return [];
-  const tools: McpToolInfo[] = [];
-  let cursor: string | undefined;
-  for (let pages = 0; pages < MOST_PAGES; pages++) {
-    // A signal for each page, or the SDK's listeners would pile up on one.
-    const signal = options.signal && AbortSignal.any([options.signal]);
-    const page = await client.listTools({ cursor }, { ...options, signal });
-    tools.push(...page.tools);
-    cursor = page.nextCursor;
-    if (!cursor) return tools;
-  }
-  throw new Error(`the list had no end after ${MOST_PAGES} pages.`);
 }

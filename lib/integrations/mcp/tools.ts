@@ -1,3 +1,4 @@
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { invalidOption } from '../../errors/options';
 import { quote, quoteAll } from '../../errors/phrases';
 import {
@@ -35,8 +36,17 @@ type Call = (name: string, input: Record<string, unknown>, context: ToolContext)
 /** MCP allows dots and longer names, but OpenAI refuses them. */
 const LONGEST_NAME = 64;
 
+/** @internal */
+export const NEEDS_TASK = 'runs only as an MCP task, which superstep does not support';
+
+/** @internal */
+export function needsTask({ execution }: Tool): boolean {
+  return execution?.taskSupport === 'required';
+}
+
+/** @internal */
 export function pickTools(
-  listed: readonly McpToolInfo[],
+  listed: readonly Tool[],
   { only = true, needsApproval = false, prefix = '' }: McpToolsOptions,
   call: Call,
 ): AgentTools {
@@ -44,6 +54,11 @@ export function pickTools(
   const isGated = toTest('needsApproval', needsApproval, listed);
   const tools = new Map<string, AgentTool<Record<string, unknown>>>();
   for (const tool of listed.filter(isOffered)) {
+    if (needsTask(tool)) {
+      if (!Array.isArray(only)) continue;
+      const message = `only names ${quote(tool.name)}, but that tool ${NEEDS_TASK}. Leave it out.`;
+      throw new WorkflowValidationError('INVALID_OPTION', message);
+    }
     const name = `${prefix}${tool.name}`.replace(/[^\w-]/g, '_').slice(0, LONGEST_NAME);
     if (tools.has(name)) {
       const message = `Two MCP tools would both be offered as ${quote(name)}. Pick one with only.`;
