@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
+import { plainToInstance } from 'class-transformer';
+import { Claim } from './messages';
 
 /** One item of the file. Nothing here is checked yet: the workflow does that. */
 export interface Entry {
@@ -25,11 +27,19 @@ export function readClaims(file: string): Entry[] {
     if (!isObject(item)) return { runId: runIdOf(file, item), claim: item };
 
     const { answer, ...fields } = item;
-    const duplicateOf = firstWithId.get(fields.id);
-    if (!duplicateOf && fields.id) firstWithId.set(fields.id, index + 1);
-    const runId = runIdOf(file, [fields, Boolean(duplicateOf)]);
+    const clean = cleaned(fields);
+    const duplicateOf = firstWithId.get(clean.id);
+    if (!duplicateOf && clean.id) firstWithId.set(clean.id, index + 1);
+    const runId = runIdOf(file, [clean, Boolean(duplicateOf)]);
     return { runId, claim: { ...fields, duplicateOf }, answer };
   });
+}
+
+/** A claim that is only spelt differently is the same claim, and must not be decided twice. */
+function cleaned(fields: Record<string, unknown>): Record<string, unknown> {
+  const texts = Object.entries(fields).filter(([, value]) => typeof value === 'string');
+  const read = Object.entries(plainToInstance(Claim, Object.fromEntries(texts)));
+  return { ...fields, ...Object.fromEntries(read.filter(([, value]) => value !== undefined)) };
 }
 
 /** From the content, so that the next start finds the run again and an edited claim does not. */

@@ -55,7 +55,7 @@ export class Desk {
     const { workflow, signal, keyboard } = this;
     const [request] = (await workflow.runs.get(runId)).getPendingRequests<ApprovalRequest>();
     if (!request) return;
-    report.printFindings(request.data.findings);
+    report.printRequest(request.data);
 
     let answer = recorded;
     if (keyboard) {

@@ -12,7 +12,7 @@ export class Intake extends Executor {
   @Handler({ sends: Claim })
   take(claim: Claim, ctx: WorkflowContext<Claim>) {
     // One executor serves every run, so a run's data goes in its state and not in a field.
-    ctx.state.set('claimId', claim.id);
+    ctx.state.set('claim', claim);
     ctx.sendMessage(claim);
   }
 }
@@ -67,7 +67,8 @@ export class Approval extends Executor {
   // Nothing waits in memory: the run comes to rest on disk until somebody answers.
   @Handler({ input: [Finding] })
   ask(findings: Finding[], ctx: WorkflowContext) {
-    ctx.requestInfo(new ApprovalRequest(ctx.state.get<string>('claimId')!, findings));
+    const { id, amount, employee, description } = ctx.state.get<Claim>('claim')!;
+    ctx.requestInfo(new ApprovalRequest(id, amount, employee, description, findings));
   }
 
   @ResponseHandler({ request: ApprovalRequest, response: Answer, yields: Decision })

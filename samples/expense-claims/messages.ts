@@ -1,3 +1,4 @@
+import { Transform } from 'class-transformer';
 import {
   IsBoolean,
   IsEmpty,
@@ -25,24 +26,43 @@ const IsMoney = () =>
     mustBe('a number above 0 with at most two decimals'),
   );
 
+/** Runs before the rules. Text that it cannot read must stay as it is, for a rule to refuse. */
+const FromText = (read: (text: string) => unknown) =>
+  Transform(({ value }: { value: unknown }) => (typeof value === 'string' ? read(value) : value));
+
+export const tidy = (text: string) => text.trim().normalize() || text;
+const toCategory = (text: string) =>
+  CATEGORIES.find((one) => one === tidy(text).toLowerCase()) ?? text;
+const toFlag = (text: string) => (/^(true|false)$/i.test(tidy(text)) ? /true/i.test(text) : text);
+
+/** "1,290" and "1.290" are not read: each is a thousand times more in one country than in another. */
+export const toAmount = (text: string) =>
+  /^\d{1,13}(\.\d\d?)?$/.test(tidy(text)) ? Number(text) : text;
+
 /** The input. A plain object is turned into this class and checked before a run exists. */
 @Message('expenses.claim')
 export class Claim {
+  @FromText(tidy)
   @IsText()
   id!: string;
 
+  @FromText(tidy)
   @IsText()
   employee!: string;
 
+  @FromText(toCategory)
   @IsIn(CATEGORIES, mustBe(`one of ${CATEGORIES.join(', ')}`))
   category!: Category;
 
+  @FromText(tidy)
   @IsText()
   description!: string;
 
+  @FromText(toAmount)
   @IsMoney()
   amount!: number;
 
+  @FromText(toFlag)
   @IsBoolean(mustBe('true or false'))
   receipt!: boolean;
 
@@ -59,10 +79,14 @@ export class Finding {
   ) {}
 }
 
+/** All that the approver needs, since an inbox shows the request and nothing else. */
 @Message('expenses.approval-request')
 export class ApprovalRequest {
   constructor(
     readonly claimId: string,
+    readonly amount: number,
+    readonly employee: string,
+    readonly description: string,
     readonly findings: Finding[],
   ) {}
 }
@@ -70,6 +94,7 @@ export class ApprovalRequest {
 /** The person's answer. It comes from outside too, so it is checked like the input. */
 @Message('expenses.answer')
 export class Answer {
+  @FromText(toFlag)
   @IsBoolean(mustBe('true or false'))
   approved!: boolean;
 }

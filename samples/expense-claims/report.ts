@@ -1,6 +1,6 @@
 import type { ValidationIssue } from 'superstep';
 import { isObject } from './claims-file';
-import type { Decision, Finding } from './messages';
+import { tidy, toAmount, type ApprovalRequest, type Decision } from './messages';
 import { paint, plain } from './terminal';
 
 const OUTCOMES = ['approved', 'rejected', 'waiting', 'refused'] as const;
@@ -11,8 +11,12 @@ const MONEY = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFra
 /** The claim has not been checked yet, so this shows whichever fields can be shown. */
 export function printHeading(label: string, claim: unknown): void {
   const { id, employee, description, amount } = isObject(claim) ? claim : {};
-  const parts = [id, employee, description, typeof amount === 'number' && MONEY.format(amount)];
-  const summary = parts.filter((part) => typeof part === 'string').join(' · ');
+  const sum = typeof amount === 'string' ? toAmount(amount) : amount;
+  const parts = [id, employee, description, typeof sum === 'number' && MONEY.format(sum)];
+  const summary = parts
+    .filter((part) => typeof part === 'string')
+    .map(tidy)
+    .join(' · ');
   console.log(`\n${paint('bold', label)}  ${plain(summary)}`.trimEnd());
 }
 
@@ -20,7 +24,8 @@ export function printNote(note: string): void {
   console.log(`  ${paint('dim', note)}`);
 }
 
-export function printFindings(findings: readonly Finding[]): void {
+export function printRequest({ amount, employee, description, findings }: ApprovalRequest): void {
+  console.log(`          ${plain(`${employee} claims ${MONEY.format(amount)}: ${description}`)}`);
   for (const { passed, detail } of findings) {
     console.log(`          ${passed ? paint('green', '+') : paint('red', '!')} ${detail}`);
   }

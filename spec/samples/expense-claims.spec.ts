@@ -267,6 +267,24 @@ describe("the user's own file", () => {
     expect(stdout).toContain('Claims: 2 approved, 7 refused.');
   });
 
+  test('a claim as people type it is the same claim as its clean form', async () => {
+    const typed = { id: 'A-1 ', category: ' Meals', amount: '118.50', receipt: 'TRUE' };
+    const unclear = ['1,290', '1.290', '', '0x10'].map((amount) =>
+      claim({ id: `B${amount}`, amount }),
+    );
+    const first = await run(
+      file([claim({ ...typed, answer: { approved: 'true' } }), claim({}), ...unclear]),
+    );
+    expect(first.stdout).toContain('A-1 · E-1 · Taxi · 118.50\n');
+    expect(first.stdout).toMatch(
+      /E-1 claims 118.50: Taxi\n.*has a receipt\n.*within the meals limit/,
+    );
+    expect(first.stdout).toContain('id is already used by claim 1');
+    expect(first.stdout).toContain('Claims: 1 approved, 5 refused.');
+    const { stdout } = await run(file([claim({ category: 'meals', amount: 118.5 })]));
+    expect(stdout).toContain('decided earlier');
+  });
+
   test('a BOM and CRLF are read', async () => {
     const text = JSON.stringify([claim({ description: 'Café', amount: 5 })], null, 2);
     const { code, stdout } = await run(file(`\ufeff${text.replaceAll('\n', '\r\n')}`));
