@@ -30,6 +30,7 @@ export const OPTIONS = {
   port: { short: 'p', value: 'n', help: `0 takes any free one (default: ${DEFAULT_PORT})` },
   host: { value: 'address', help: `Beyond loopback it needs a token (default: ${DEFAULT_HOST})` },
   token: { value: 'text', help: `Guards the API. ${TOKEN_VARIABLE} keeps it out of ps` },
+  'chat-roles': { value: 'list', help: 'Those that clients may send, with commas (default: user)' },
   json: { help: 'Print lines of JSON, and never prompt' },
   help: { short: 'h', help: 'Show this help' },
 } as const satisfies Record<string, Option>;

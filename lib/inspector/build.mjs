@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
-/* Bundles the inspector into the one file dist/inspector.html. */
+/* Bundles the inspector into one page. It is kept in dist/inspector.json, which bundlers can load. */
 
 /** Dagre's own bundle holds graphlib, so esbuild cannot list these. */
 const LIBRARIES = ['preact', '@dagrejs/dagre', '@dagrejs/graphlib'];
@@ -40,10 +40,7 @@ const policy = [
   "form-action 'none'",
 ];
 
-mkdirSync(join(root, 'dist'), { recursive: true });
-writeFileSync(
-  join(root, 'dist', 'inspector.html'),
-  `<!doctype html>
+const html = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
@@ -59,5 +56,7 @@ writeFileSync(
 
 ${LIBRARIES.map(noticeOf).join('\n\n')}
 -->
-`,
-);
+`;
+
+mkdirSync(join(root, 'dist'), { recursive: true });
+writeFileSync(join(root, 'dist', 'inspector.json'), JSON.stringify({ html }));

@@ -14,7 +14,7 @@ type Expected = 'value' | 'key' | 'colon' | 'comma' | 'end';
 
 const SPACE = /[ \t\n\r]*/y;
 const WORD = /(true|false|null)\b/y;
-const NUMBER = /-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?(?![\w.])/y;
+const NUMBER = /-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?(?![\w.:-])/y;
 const ESCAPE = /\\(["\\/bfnrt]|u[\da-fA-F]{4})/y;
 
 /** Gives the first fault, if there is one. It does not recurse, so any depth will do. */

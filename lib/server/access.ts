@@ -3,8 +3,9 @@ import type { IncomingMessage } from 'node:http';
 import { BlockList, isIPv4, isIPv6 } from 'node:net';
 import { checkFunction, invalidOption } from '../errors/options';
 import { quote } from '../errors/phrases';
-import { SuperstepError } from '../index';
+import { SuperstepError, WorkflowValidationError } from '../index';
 import type { Operation } from './api';
+import type { Body } from './body';
 import type { PathParameters } from './routes';
 
 /** What a request wants to do. */
@@ -13,7 +14,7 @@ export interface Access extends PathParameters {
 }
 
 export interface AccessOptions {
-  /** Every API request must carry it, as `Authorization: Bearer …`. */
+  /** Every API request must carry it, as `Authorization: Bearer …`. An `undefined` one is refused. */
   readonly token?: string;
   /** Decides on each API request, after any `token`. Only `true` lets it through. */
   readonly authorize?: (request: IncomingMessage, access: Access) => boolean | PromiseLike<boolean>;
@@ -28,6 +29,8 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
+const PROXY_HEADER = /^(forwarded|via|x-forwarded-.*|x-real-ip)$/;
+
 /** Takes a host's name or address. */
 export function isLoopback(host = ''): boolean {
   const address = host.replace(/^\[(.*)\]$/, '$1');
@@ -37,17 +40,24 @@ export function isLoopback(host = ''): boolean {
 
 /** Who may do what. With no token and no hook, only programs and pages of this machine. */
 export class Gate {
-  readonly isGuarded: boolean;
+  private readonly isGuarded: boolean;
+  private readonly isLocal: boolean;
   private readonly origins: readonly URL[] | undefined;
 
-  /** `isLocal` says that the server listens on loopback only. */
+  /** `host` is where `serve` listens. A mounted handler cannot know who reaches it, and has none. */
   constructor(
     private readonly options: AccessOptions,
-    private readonly isLocal: boolean,
+    host: string | undefined,
   ) {
     const { token, authorize, origins } = options;
+    if ('token' in options && (token === undefined || token === '')) {
+      throw unguarded(
+        `token is ${token === '' ? 'empty' : 'undefined'}, as it is when its environment variable is not set. ` +
+          'Give it a secret, or leave the option out and set authorize.',
+      );
+    }
     if (token !== undefined && (typeof token !== 'string' || !/^[!-~]+$/.test(token))) {
-      throw invalidOption('token', 'printable ASCII without spaces, and not empty');
+      throw invalidOption('token', 'printable ASCII without spaces');
     }
     checkFunction('authorize', authorize);
     const isOrigin = (text: string) => /^https?:\/\//.test(text) && URL.canParse(text);
@@ -56,11 +66,24 @@ export class Gate {
     }
     this.origins = origins?.map((text: string) => new URL(text));
     this.isGuarded = token !== undefined || authorize !== undefined;
+    this.isLocal = isLoopback(host);
+    const exposure = this.isGuarded ? undefined : this.exposureAt(host);
+    if (exposure) {
+      throw unguarded(`${exposure} could read and steer every run. Set token or authorize.`);
+    }
+  }
+
+  /** Who could reach the server from beyond this machine, if anyone. */
+  private exposureAt(host: string | undefined): string | undefined {
+    if (host === undefined) return 'Whoever reaches a mounted handler';
+    if (!this.isLocal) return `On ${quote(host)}, other machines`;
+    const remote = this.origins?.find(({ hostname }) => !isLoopback(hostname));
+    return remote && `Whoever reaches ${quote(remote.origin)}`;
   }
 
   /** Keeps out other machines, other sites' pages, and names that were pointed at this machine. */
   checkSource({ headers, socket }: IncomingMessage): void {
-    const isForwarded = 'x-forwarded-for' in headers || 'forwarded' in headers;
+    const isForwarded = Object.keys(headers).some((name) => PROXY_HEADER.test(name));
     if (!this.isGuarded && (isForwarded || !isLoopback(socket.remoteAddress))) {
       throw forbidden(
         'This server answers only its own machine. Give it a token or an authorize hook.',
@@ -95,8 +118,18 @@ export class Gate {
     if (!authorize || (await authorize(request, access)) === true) return;
     throw forbidden(`You may not ${access.operation} here.`);
   }
+
+  /** A resume or a replay may bring answers, which must not get around a rule about `answerRequest`. */
+  async authorizeAnswers(request: IncomingMessage, access: Access, body: Body): Promise<void> {
+    const answering = { ...access, operation: 'answerRequest' } as const;
+    if (body.reuseApprovals === true) await this.authorize(request, answering);
+    for (const requestId of Object.keys(body.responses ?? {})) {
+      await this.authorize(request, { ...answering, requestId });
+    }
+  }
 }
 
 const digest = (text: string) => createHash('sha256').update(text).digest();
 const urlOf = (text: string) => (URL.canParse(text) ? new URL(text) : undefined);
+const unguarded = (message: string) => new WorkflowValidationError('INVALID_OPTION', message);
 const forbidden = (message: string) => new SuperstepError('FORBIDDEN', message);

@@ -15,7 +15,7 @@ import type {
 
 export interface Page<Item> {
   readonly items: readonly Item[];
-  /** Pass it as `cursor` for the next page. Absent on the last. */
+  /** Pass it as `cursor` for the next page. Absent on the last, and only there. */
   readonly nextCursor?: string;
 }
 

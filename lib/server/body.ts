@@ -2,7 +2,9 @@ import type { IncomingMessage } from 'node:http';
 import { kindOf } from '../errors/phrases';
 import { refuseIssues } from '../errors/refusals';
 import { SuperstepError, type JsonSchema, type ValidationIssue } from '../index';
+import { parseExactJson, TOO_LARGE } from '../messages/exact-json';
 import { isPlainObject } from '../messages/object-kind';
+import { findIn } from './find-in';
 import type { Route } from './routes';
 
 export type Body = Readonly<Record<string, unknown>>;
@@ -35,7 +37,7 @@ async function jsonOf(
   limit: number,
 ): Promise<unknown> {
   // A parser of Express or Nest may have come first.
-  if (request.readableEnded) return request.body;
+  if (request.readableEnded) return withoutRounded(request.body);
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of request.iterator({ destroyOnReturn: false })) {
@@ -43,14 +45,25 @@ async function jsonOf(
     if (size > limit) throw tooLarge(limit);
     chunks.push(chunk as Buffer);
   }
+  return parseExactJson(textOf(Buffer.concat(chunks)) || '{}', 'The body');
+}
+
+function textOf(bytes: Buffer): string {
   try {
-    return JSON.parse(
-      new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)) || '{}',
-    );
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (cause) {
-    const message = `The body is not JSON in UTF-8: ${(cause as Error).message}`;
+    const message = 'The body is not UTF-8. Send it in that encoding.';
     throw new SuperstepError('INVALID_INPUT', message, { cause });
   }
+}
+
+/** Another parser has dropped the digits, so any number beyond the limit may have been rounded. */
+function withoutRounded(body: unknown): unknown {
+  const isRounded = (part: unknown) =>
+    typeof part === 'number' && Math.abs(part) > Number.MAX_SAFE_INTEGER;
+  const findings = findIn(body, (part) => (isRounded(part) ? { message: TOO_LARGE } : undefined));
+  findings.refuse('The body', 'INVALID_INPUT');
+  return body;
 }
 
 function issuesOf(body: unknown, { body: fields = {}, required = [] }: Route): ValidationIssue[] {

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { invalidOption, isStorableId, LONGEST_ID } from '../errors/options';
 import { kindOf } from '../errors/phrases';
+import type { RunMetadata } from '../index';
 import { digestOf } from '../messages/digest';
 
 /* Who makes a request, and the idempotency key that is theirs alone. */
@@ -25,12 +26,13 @@ export async function nameOf(
 }
 
 /**
- * The call option for a request's `Idempotency-Key`. The caller's name is part of it, so a key
- * matches neither another caller's nor one that the application's own code has used.
+ * The call option for a request's `Idempotency-Key`. The caller's name and metadata are part of it,
+ * so a key matches neither another caller's nor one that the application's own code has used.
  */
 export function idempotencyKeyOf(
   { headers }: IncomingMessage,
   name: string | undefined,
+  metadata: RunMetadata | undefined,
 ): string | undefined {
   const header = headers['idempotency-key'];
   if (header === undefined) return undefined;
@@ -40,5 +42,6 @@ export function idempotencyKeyOf(
     const expected = `1 to ${LONGEST_ID} printable ASCII characters without spaces`;
     throw invalidOption('The header Idempotency-Key', expected);
   }
-  return `http:${digestOf(JSON.stringify([name ?? null, key]), DIGEST_LENGTH)}`;
+  const entries = Object.entries(metadata ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+  return `http:${digestOf(JSON.stringify([name ?? null, key, ...entries]), DIGEST_LENGTH)}`;
 }

@@ -9,11 +9,12 @@ import {
   parseCount,
 } from '../errors/options';
 import { quote } from '../errors/phrases';
-import { SuperstepError, type Runtime } from '../index';
+import { SuperstepError, type ChatRole, type Runtime } from '../index';
 import type { FailureView } from '../runtime/events/failure-view';
 import { Gate, type Access, type AccessOptions } from './access';
 import { readBody } from './body';
 import { idempotencyKeyOf, nameOf } from './caller';
+import { checkReach, metadataOf } from './confinement';
 import { EventFeed } from './event-feed';
 import { sendInspector } from './inspector-page';
 import { openApiDocument } from './openapi';
@@ -22,8 +23,11 @@ import { readQuery } from './query';
 import { sendJson, sendProblem } from './respond';
 import { ROUTES, routesAt } from './routes';
 import { Catalogue, type Served } from './served';
+import { Speakers } from './speakers';
 
 const DEFAULT_MAX_BODY_BYTES = 1024 * 1024;
+
+type GivenMetadata = Readonly<Record<string, string | undefined>> | undefined;
 
 export interface RequestHandlerOptions extends AccessOptions {
   readonly workflows: readonly Served[];
@@ -37,6 +41,13 @@ export interface RequestHandlerOptions extends AccessOptions {
   readonly identify?: (
     request: IncomingMessage,
   ) => string | undefined | PromiseLike<string | undefined>;
+  /**
+   * The metadata of the runs that a request starts, over the body's. The request reaches only runs that
+   * carry all of it. With nothing, or with an empty or `undefined` value, the request is refused.
+   */
+  readonly metadata?: (request: IncomingMessage) => GivenMetadata | PromiseLike<GivenMetadata>;
+  /** The roles of the chat messages that clients may send. Only `user` by default, since a model believes the others. */
+  readonly chatRoles?: readonly ChatRole[];
   /** Shows clients all of a stored failure, with its stacks and its errors' data. Off by default. */
   readonly failureDetails?: boolean;
   /** With `false`, only the API is served. */
@@ -45,19 +56,21 @@ export interface RequestHandlerOptions extends AccessOptions {
 
 const KEYS = [
   ...(['workflows', 'basePath', 'maxBodyBytes', 'runtime', 'identify', 'inspector'] as const),
-  ...(['token', 'authorize', 'origins', 'failureDetails'] as const),
+  ...(['token', 'authorize', 'origins', 'failureDetails', 'metadata', 'chatRoles'] as const),
 ] satisfies (keyof RequestHandlerOptions)[];
 
 /** Takes a request through the gate, the routes and its operation. */
 export class Endpoint {
-  readonly gate: Gate;
+  private readonly gate: Gate;
+  private readonly speakers: Speakers;
   private readonly catalogue: Catalogue;
   private readonly basePath: string;
   private readonly failureView: FailureView;
 
+  /** `host` is where `serve` listens. A mounted handler has none. */
   constructor(
     private readonly options: RequestHandlerOptions,
-    isLocal = false,
+    host?: string,
   ) {
     checkKeys('The server', options, KEYS);
     const { basePath = '', runtime } = options;
@@ -69,9 +82,11 @@ export class Endpoint {
     }
     checkFunction('runtime', runtime);
     checkFunction('identify', options.identify);
+    checkFunction('metadata', options.metadata);
+    this.speakers = new Speakers(options.chatRoles);
     this.basePath = basePath.replace(/\/$/, '');
     this.failureView = failureViewOf(options);
-    this.gate = new Gate(options, isLocal);
+    this.gate = new Gate(options, host);
     this.catalogue = new Catalogue(options.workflows);
   }
 
@@ -117,33 +132,40 @@ export class Endpoint {
     const { operation } = access;
     const route = ROUTES[operation];
     const query = readQuery(search, route);
+    const metadata = await metadataOf(request, this.options.metadata);
     if (operation === 'getOpenApi') return sendJson(response, 200, openApiDocument());
     if (operation === 'listWorkflows') {
       return sendJson(response, 200, { items: this.catalogue.all.map(summaryOf) });
     }
     const served = this.catalogue.get(access.workflow!);
     const { workflow } = served;
-    const { failureView } = this;
+    const { failureView, speakers } = this;
+    const reach = () => checkReach(workflow.runs, metadata, access);
     if (operation === 'watchRun') {
       const after = parseCount(
         'Last-Event-ID',
         String(request.headers['last-event-id'] || (query.after ?? 0)),
       );
       // Looked up first, while an error can still become a status.
-      await workflow.runs.get(access.runId!);
-      return new EventFeed(response, workflow.runs, access.runId!, after, failureView).start();
+      await (metadata ? reach() : workflow.runs.get(access.runId!));
+      const watch = (seq: number) => workflow.runs.watch(access.runId!, { after: seq });
+      return new EventFeed(response, { watch, reach }, after, failureView).start();
     }
     const body = await readBody(
       request,
       route,
       this.options.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES,
     );
+    await this.gate.authorizeAnswers(request, access, body);
+    speakers.check(body, workflow);
     const runtime = async () => (await this.options.runtime?.(request)) ?? {};
     const { identify } = this.options;
     const by = route.method === 'POST' ? await nameOf(request, identify) : undefined;
-    const idempotencyKey = route.takesKey ? idempotencyKeyOf(request, by) : undefined;
-    const caller = { by, idempotencyKey, signsApprovals: identify !== undefined, failureView };
-    const call = { ...access, ...caller, served, workflow, query, body, runtime } as Call;
+    const idempotencyKey = route.takesKey ? idempotencyKeyOf(request, by, metadata) : undefined;
+    const caller = { by, idempotencyKey, signsApprovals: identify !== undefined, metadata };
+    const setting = { served, workflow, failureView, speakers };
+    const call = { ...access, ...caller, ...setting, query, body, runtime } as Call;
+    await reach();
     sendJson(response, route.status, await OPERATIONS[operation](call));
   }
 }

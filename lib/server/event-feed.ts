@@ -1,10 +1,9 @@
 import type { ServerResponse } from 'node:http';
-import type { Subscription } from 'rxjs';
+import { defer, switchMap, type Observable, type Subscription } from 'rxjs';
 import type { WorkflowEvent } from '../index';
 import { showEvent, type FailureView } from '../runtime/events/failure-view';
 import { toReadableJson } from '../messages/readable-json';
 import { COMMON_HEADERS, toProblem } from './respond';
-import type { ServedWorkflow } from './served';
 
 const MOST_BUFFERED_BYTES = 256 * 1024;
 /** Keeps proxies from closing a quiet stream, and finds out a client that has vanished. */
@@ -13,6 +12,12 @@ const MOST_STALLED_BEATS = 8;
 
 /** Watchers in one process are given the same event objects. */
 const texts = new WeakMap<WorkflowEvent, string>();
+
+interface Source {
+  watch(after: number): Observable<WorkflowEvent>;
+  /** Rejects if the client may not see the run. */
+  reach(): Promise<void>;
+}
 
 /**
  * A run's events for one client. When the client falls behind, the watch is dropped, and begun again
@@ -24,8 +29,7 @@ export class EventFeed {
 
   constructor(
     private readonly response: ServerResponse,
-    private readonly runs: ServedWorkflow['runs'],
-    private readonly runId: string,
+    private readonly source: Source,
     private seq: number,
     private readonly failureView: FailureView,
   ) {}
@@ -45,13 +49,19 @@ export class EventFeed {
       clearInterval(heartbeat);
       this.watch?.unsubscribe();
     });
-    this.follow();
+    this.follow(this.source.watch(this.seq));
   }
 
-  private follow(): void {
+  /** While the client was behind, the run may have been deleted and its id taken by another caller. */
+  private catchUp(): void {
+    const { source } = this;
+    this.follow(defer(() => source.reach()).pipe(switchMap(() => source.watch(this.seq))));
+  }
+
+  private follow(events: Observable<WorkflowEvent>): void {
     const { response } = this;
     this.stalledBeats = 0;
-    this.watch = this.runs.watch(this.runId, { after: this.seq }).subscribe({
+    this.watch = events.subscribe({
       next: (event) => this.write(showEvent(event, this.failureView)),
       error: (error) =>
         response.end(`event: problem\ndata: ${JSON.stringify(toProblem(error))}\n\n`),
@@ -67,7 +77,7 @@ export class EventFeed {
     const hasRoom = response.write(`id: ${this.seq}\ndata: ${text}\n\n`);
     if (hasRoom || response.writableLength < MOST_BUFFERED_BYTES) return;
     this.watch!.unsubscribe();
-    response.once('drain', () => this.follow());
+    response.once('drain', () => this.catchUp());
   }
 
   private beat(): void {

@@ -6,16 +6,18 @@ import {
   type FailureView,
 } from '../runtime/events/failure-view';
 import type { ResponseBodies, WorkflowSummary } from './api';
-import { signed, type Visit } from './approvals';
+import { signed } from './approvals';
 import type { Body } from './body';
 import type { Query } from './query';
-import { history, inbox, paged, requestsOf, runDetail } from './reading';
+import { history, inbox, paged, requestsOf, runDetail, runsOf, type Reader } from './reading';
 import type { PathParameters } from './routes';
 import type { PreparedWorkflow, ServedWorkflow } from './served';
+import type { Speakers } from './speakers';
 
 /** A request, read and checked. An operation finds the path parameters that its route has. */
-export interface Call extends Visit, Omit<Required<PathParameters>, 'workflow'> {
+export interface Call extends Reader, Omit<Required<PathParameters>, 'workflow'> {
   readonly served: PreparedWorkflow;
+  readonly speakers: Speakers;
   readonly query: Query;
   readonly body: Body;
   readonly runtime: () => Promise<Runtime>;
@@ -30,18 +32,12 @@ export function summaryOf({ name, description, isDurable }: ServedWorkflow): Wor
 }
 
 export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<ResponseBodies[Name]> } = {
-  async getWorkflow({ served, workflow }) {
-    return { ...summaryOf(workflow), graph: workflow.toJSON(), inputSchema: served.inputSchema() };
+  async getWorkflow({ served, workflow, speakers }) {
+    const inputSchema = speakers.narrow(served.inputSchema());
+    return { ...summaryOf(workflow), graph: workflow.toJSON(), inputSchema };
   },
 
-  listRuns({ workflow, query }) {
-    const { status } = query;
-    return paged(
-      query,
-      (page) => workflow.runs.list({ ...page, status }),
-      ({ runId }) => runId,
-    );
-  },
+  listRuns: (call) => runsOf(call, call.query, { status: call.query.status }),
 
   async startRun(call) {
     const { input, runtime } = await call.served.prepareRun(call.body.input as never);
@@ -103,7 +99,9 @@ export const OPERATIONS: { [Name in OfWorkflow]: (call: Call) => Promise<Respons
     const state = { ...(body.state as object), ...Object.fromEntries(unset) };
     const asked = async () => (await workflow.checkpoints.get(replayFrom)).pendingRequests;
     const responses = await signed(call, body.responses as Responses, asked);
-    const options = { ...(await optionsOf(call)), ...newRunOf(call) };
+    // Without metadata of its own a replay keeps all of its source's, which includes the hook's.
+    const newRun = body.metadata ? newRunOf(call) : { runId: body.runId as string | undefined };
+    const options = { ...(await optionsOf(call)), ...newRun };
     const reuseApprovals = body.reuseApprovals === true;
     return workflow.runs.resume({ replayFrom, state, responses, reuseApprovals }, options);
   },
@@ -121,9 +119,9 @@ function answersToRun(call: Call, responses: unknown): Promise<Responses | undef
   return signed(call, responses as Responses, asked);
 }
 
-function newRunOf({ body }: Call): CallOptions {
+function newRunOf({ body, metadata: own }: Call): CallOptions {
   const { runId, metadata } = body as CallOptions;
-  return { runId, metadata };
+  return { runId, metadata: { ...metadata, ...own } };
 }
 
 /** Where the server's own `runtime` has any of a body's secrets, it alone says what they all are. */

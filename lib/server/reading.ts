@@ -1,11 +1,21 @@
 import { filter, lastValueFrom, toArray } from 'rxjs';
 import { parseCount } from '../errors/options';
 import { hasCode } from '../errors/superstep-error';
-import type { CommittedEvent, RunResult } from '../index';
+import type { CommittedEvent, RunMetadata, RunResult, RunSummary } from '../index';
+import type { RunListOptions } from '../runtime/runs/runs';
 import type { RequestDetail, Page, RunDetail } from './api';
 import { schemaFor, type Visit } from './approvals';
+import { runsCarrying } from './confinement';
 import { type Query } from './query';
 import type { ServedWorkflow } from './served';
+import type { Speakers } from './speakers';
+
+/** A visit with the limits that the server puts on it. The command has none. */
+export interface Reader extends Visit {
+  /** What the server's hook gave the request, if there is a hook. */
+  readonly metadata?: RunMetadata;
+  readonly speakers?: Speakers;
+}
 
 /** One more than the limit is read, to know whether a page follows. */
 export async function paged<Item>(
@@ -18,26 +28,37 @@ export async function paged<Item>(
   return { items, nextCursor: found.length > limit ? idOf(items.at(-1)!) : undefined };
 }
 
-export function requestsOf(visit: Visit, run: RunResult): Promise<RequestDetail[]> {
+/** A page of the runs that the reader may see. */
+export function runsOf(
+  { workflow: { runs }, metadata }: Reader,
+  query: Query,
+  filter: RunListOptions,
+): Promise<Page<RunSummary>> {
+  if (metadata) return runsCarrying(runs, metadata, query, filter);
+  return paged(
+    query,
+    (page) => runs.list({ ...page, ...filter }),
+    ({ runId }) => runId,
+  );
+}
+
+export function requestsOf(visit: Reader, run: RunResult): Promise<RequestDetail[]> {
   const described = run.getPendingRequests().map(async (request) => {
-    const responseSchema = await schemaFor(visit, request);
+    const schema = await schemaFor(visit, request);
+    const responseSchema = visit.speakers?.narrow(schema) ?? schema;
     return { runId: run.runId, ...request, responseSchema };
   });
   return Promise.all(described);
 }
 
-export async function runDetail(visit: Visit, runId: string): Promise<RunDetail> {
+export async function runDetail(visit: Reader, runId: string): Promise<RunDetail> {
   const run = await visit.workflow.runs.get(runId);
   return { ...run.toJSON(), error: run.error, pendingRequests: await requestsOf(visit, run) };
 }
 
-export async function inbox(visit: Visit, query: Query): Promise<Page<RequestDetail>> {
+export async function inbox(visit: Reader, query: Query): Promise<Page<RequestDetail>> {
   const { runs } = visit.workflow;
-  const candidates = await paged(
-    query,
-    (page) => runs.list({ ...page, hasPendingRequests: true }),
-    ({ runId }) => runId,
-  );
+  const candidates = await runsOf(visit, query, { hasPendingRequests: true });
   const items: RequestDetail[][] = [];
   for (const { runId } of candidates.items) {
     try {

@@ -30,7 +30,7 @@ const RUN_ID = {
 const METADATA = {
   type: 'object',
   additionalProperties: { type: 'string' },
-  description: 'Text to store with the run',
+  description: "Text to store with the run. The server's own metadata overrules it",
 };
 const RESPONSES = { type: 'object', description: 'From request id to answer' };
 

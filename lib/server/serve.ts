@@ -2,9 +2,8 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
 import { invalidOption } from '../errors/options';
-import { quote, reasonOf } from '../errors/phrases';
-import { SuperstepError, WorkflowValidationError } from '../index';
-import { isLoopback } from './access';
+import { reasonOf } from '../errors/phrases';
+import { SuperstepError } from '../index';
 import { Endpoint, type RequestHandlerOptions } from './endpoint';
 
 export const DEFAULT_HOST = '127.0.0.1';
@@ -17,6 +16,7 @@ export type RequestHandler = (
   next?: () => void,
 ) => void;
 
+/** Needs `token` or `authorize`, because a proxy can make any client look local. */
 export function createHandler(options: RequestHandlerOptions): RequestHandler {
   const endpoint = new Endpoint(options);
   return (request, response, next) => endpoint.handle(request, response, next);
@@ -42,13 +42,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
   if (typeof host !== 'string') throw invalidOption('host', 'a name or an address', host);
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
     throw invalidOption('port', 'from 0 to 65535', port);
-  const endpoint = new Endpoint(rest, isLoopback(host));
-  if (!isLoopback(host) && !endpoint.gate.isGuarded) {
-    throw new WorkflowValidationError(
-      'INVALID_OPTION',
-      `On ${quote(host)}, other machines could read and steer every run. Set token or authorize.`,
-    );
-  }
+  const endpoint = new Endpoint(rest, host);
   const server = createServer((request, response) => endpoint.handle(request, response));
   await once(server.listen(port, host), 'listening').catch((cause: unknown) => {
     const message = `The server cannot listen: ${reasonOf(cause)}. Choose another port or host.`;

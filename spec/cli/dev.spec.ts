@@ -7,8 +7,8 @@ import { project, useCommand, write } from './processes';
 
 const { begin, call } = useCommand();
 
-async function dev(folder, file, env = {}) {
-  const started = begin(folder, ['dev', file, '--port', '0'], env);
+async function dev(folder, file, env = {}, args = []) {
+  const started = begin(folder, ['dev', file, '--port', '0', ...args], env);
   const [url] = await started.printed(/http:\S+(?=\n)/);
   // A reload ends every connection, so none is kept.
   const api = (path, init = {}) =>
@@ -81,14 +81,24 @@ it('carries a run on across a reload, in the store that the other commands read'
   expect((await ended).stderr.match(/first ran/g)).toHaveLength(1);
 });
 
-it('takes its token from the environment, and leaves no worker even when killed', async () => {
+it("takes its roles and the environment's token, and leaves no worker even when killed", async () => {
   const folder = project({
     'flow.js': `${REQUIRE} ${echo()} setInterval(() => {}, 1000); module.exports = builder();`,
   });
-  const { child, ended, api } = await dev(folder, 'flow.js', { SUPERSTEP_TOKEN: 'sesame' });
+  const { child, ended, api } = await dev(folder, 'flow.js', { SUPERSTEP_TOKEN: 'sesame' }, [
+    '--chat-roles',
+    'user,assistant',
+  ]);
   expect((await api('/workflows')).status).toBe(401);
   const headers = { authorization: 'Bearer sesame' };
   expect((await api('/workflows', { headers })).status).toBe(200);
+  const say = (role) =>
+    api('/workflows/flow/runs', {
+      method: 'POST',
+      headers: { ...headers, 'content-type': 'application/json' },
+      body: JSON.stringify({ input: { role, content: 'Hello' } }),
+    });
+  expect([(await say('assistant')).status, (await say('tool')).status]).toEqual([202, 400]);
   child.kill('SIGKILL');
   expect(JSON.stringify(await ended)).not.toContain('sesame');
 });

@@ -33,7 +33,11 @@ describe('arguments', () => {
     [['run', 'flows.js', '-i', '1'], 'Choose with --workflow from "ask", "echo"'],
     [run('echo'), 'Give the input as JSON'],
     [run('echo', '-i', 'hello'), 'Text needs double quotes'],
-    [run('echo', '-i', '{\n"key": "secret",}'), 'The input is not JSON at line 2, column 17.\n'],
+    [
+      run('echo', '-i', '{\n"key": "secret",}'),
+      'The input is not JSON at line 2, column 17.\n  - JSON allows no trailing comma',
+    ],
+    [run('echo', '-i', '{"id":9123456789012345671}'), '- id: is too large to be exact'],
     [run('echo', '--input-file', 'none.json'), 'The input cannot be read'],
     [run('echo', '-i', '1', '--max-iterations', '0'), 'a whole number of 1 or more'],
   ])('exits with 2 for %j', async (args, message) => {

@@ -84,6 +84,18 @@ it('refuses what is no number or no JSON', () => {
   expect(issues.map(({ path }) => path)).toEqual(['n', '["free form"]']);
 });
 
+it('refuses a whole number that it would round', () => {
+  const field = fieldFor(z.object({ n: z.number(), json: z.any() }));
+  const readAs = (n) => read(field, { text: '', parts: [typed(n), typed(`{"id":${n}}`)] });
+  for (const n of ['9123456789012345671', ' 1234567890123456789012345 ']) {
+    expect(readAs(n).issues).toEqual([
+      { path: 'n', message: expect.stringContaining('too large to be exact') },
+      { path: 'json', message: expect.stringContaining('id: is too large to be exact') },
+    ]);
+  }
+  expect(readAs('6.022e23').value).toEqual({ n: 6.022e23, json: { id: 6.022e23 } });
+});
+
 it('puts each issue at the nearest field on screen', () => {
   const issues = ['lines[0].price', 'extra.deep[1]', 'linesTotal', ''].map((path) => ({
     path,

@@ -4,7 +4,7 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Test } from '@nestjs/testing';
 import express from 'express';
 import { createHandler, serve } from 'superstep/server';
-import { chain, failureOf, output } from '../support/helpers';
+import { chain, failureOf, output, thrownBy } from '../support/helpers';
 import { clientOf, orders, serving } from './support';
 
 const statusWith = async (api, headers) => (await api.get('', headers)).status;
@@ -33,6 +33,8 @@ describe('with no token', () => {
     [{ origin: 'https://other.example' }, 403],
     [{ origin: 'null' }, 403],
     [{ 'x-forwarded-for': '203.0.113.9' }, 403],
+    [{ 'x-forwarded-proto': 'https' }, 403],
+    [{ 'x-real-ip': '203.0.113.9' }, 403],
   ])('answers %j with %d', async (headers, status) => {
     expect(await statusWith(await serving([orders()]), headers)).toBe(status);
   });
@@ -45,13 +47,22 @@ describe('with no token', () => {
     }
   });
 
-  it('refuses another machine, where it is mounted in a server that listens more widely', async () => {
-    const handler = createHandler({ workflows: [orders()] });
-    const api = await listen((request, response) => {
-      Object.defineProperty(request.socket, 'remoteAddress', { value: '203.0.113.9' });
-      handler(request, response);
+  it('refuses to start behind a public origin', async () => {
+    const error = await failureOf(serving([], { origins: ['https://ops.example'] }));
+    expect(error.message).toContain('Set token or authorize');
+  });
+
+  it.each([
+    [{}, 'Set token or authorize'],
+    [{ identify: () => 'ann', metadata: () => ({ tenant: 'a' }) }, 'Set token or authorize'],
+    [{ token: undefined }, 'token is undefined'],
+    [{ token: '' }, 'token is empty'],
+    [{ token: undefined, authorize: () => true }, 'token is undefined'],
+  ])('is not mounted (%#)', (options, message) => {
+    expect(thrownBy(() => createHandler({ workflows: [], ...options }))).toMatchObject({
+      code: 'INVALID_OPTION',
+      message: expect.stringContaining(message),
     });
-    expect(await statusWith(api, {})).toBe(403);
   });
 });
 
@@ -88,11 +99,30 @@ it('asks the hook about each operation, and lets nothing through but true', asyn
   warn.mockRestore();
 });
 
+it('lets no resume or replay bring answers that the hook would refuse', async () => {
+  const workflow = orders();
+  const [{ requestId }] = (await workflow.run({ total: 1 }, { runId: 'r' })).getPendingRequests();
+  const replay = `/orders/checkpoints/${(await workflow.checkpoints.list('r')).at(-1).checkpointId}/replay`;
+  const authorize = jest.fn((_, { operation }) => operation !== 'answerRequest');
+  const api = await serving([workflow], { authorize });
+  const responses = { [requestId]: { approved: true } };
+  const replies = [
+    await api.post('/orders/runs/r/resume', { responses }),
+    await api.post(replay, { responses }),
+    await api.post(replay, { reuseApprovals: true }),
+    await api.post(replay, {}),
+  ];
+  expect(replies.map(({ status }) => status)).toEqual([403, 403, 403, 202]);
+  expect(authorize.mock.calls[1][1]).toMatchObject({ runId: 'r', requestId });
+});
+
 it.each([
   [{ workflows: [orders(), orders()] }, 'WORKFLOW_DUPLICATION'],
   [{ workflows: [chain([output()], { name: undefined }).build()] }, 'INVALID_OPTION'],
   [{ workflows: [chain([output()])] }, 'INVALID_OPTION'],
   [{ token: '' }, 'INVALID_OPTION'],
+  [{ token: undefined }, 'INVALID_OPTION'],
+  [{ metadata: { tenant: 'a' } }, 'INVALID_OPTION'],
   [{ origins: ['ops.example'] }, 'INVALID_OPTION'],
   [{ basePath: 'flows' }, 'INVALID_OPTION'],
   [{ port: -1 }, 'INVALID_OPTION'],
@@ -109,7 +139,8 @@ it('says so when its port is taken', async () => {
 });
 
 describe('mounted under a path', () => {
-  const handler = (options = {}) => createHandler({ workflows: [orders()], ...options });
+  const handler = (options = {}) =>
+    createHandler({ workflows: [orders()], authorize: () => true, ...options });
   const nest = (adapter?) => async () => {
     const module = await Test.createTestingModule({}).compile();
     const app = module.createNestApplication(adapter?.(), { logger: false });
@@ -137,6 +168,11 @@ describe('mounted under a path', () => {
       'IDLE_WITH_PENDING_REQUESTS',
     );
     expect((await api.raw('GET', '/other')).status).toBe(404);
+    const long = await api.raw('POST', '/api/workflows/orders/runs', {
+      headers: { 'content-type': 'application/json' },
+      body: '{"input":{"total":9123456789012345671}}',
+    });
+    expect(long).toMatchObject({ status: 400, body: { issues: [{ path: 'input.total' }] } });
   });
 
   it("leaves the application's own routes to it", async () => {

@@ -147,7 +147,7 @@ it('answers every refusal as problem+json, with its code and fields', async () =
       'INVALID_RESPONSE',
       'approved',
     ],
-    [sent('{"input":'), 400, 'INVALID_INPUT'],
+    [sent('{"input":'), 400, 'INVALID_INPUT', ''],
     [sent(Buffer.from('{"input":"\xff"}', 'latin1')), 400, 'INVALID_INPUT'],
     [api.get('/orders/runs?limit=0'), 400, 'INVALID_OPTION'],
     [api.get('/orders/runs?status=done'), 400, 'INVALID_OPTION'],

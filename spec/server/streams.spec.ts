@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, get } from 'node:http';
 import { Readable, Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { NEVER } from 'rxjs';
 import { InMemoryCheckpointStorage } from 'superstep';
 import { createHandler } from 'superstep/server';
@@ -38,14 +39,15 @@ it('gives 500 clients every committed event, from this process and from another'
 });
 
 describe('a client that reads nothing', () => {
-  async function stalled(workflow) {
-    const handler = createHandler({ workflows: [workflow] });
+  async function stalled(workflow, metadata?) {
+    const hook = metadata && (() => metadata);
+    const handler = createHandler({ workflows: [workflow], authorize: () => true, metadata: hook });
     const served = gate();
     const server = createServer(
       (request, response) => (served.open(response), handler(request, response)),
     );
     await once(server.listen(0, '127.0.0.1'), 'listening');
-    await workflow.runs.start(1, { runId: 'r' });
+    await workflow.runs.start(1, { runId: 'r', metadata });
     const call = get({
       host: '127.0.0.1',
       port: server.address().port,
@@ -65,6 +67,17 @@ describe('a client that reads nothing', () => {
     expect([outgoing.writableEnded, outgoing.writableLength < 400_000]).toEqual([false, true]);
     const { events } = await collect(eventsOf({ body: Readable.toWeb(incoming) }));
     expect(seqsOf(events)).toEqual(upTo((await workflow.runs.get('r')).seq));
+  });
+
+  it("is not served from another caller's run that has taken the id meanwhile", async () => {
+    const start = gate();
+    const workflow = talker(start, 300, 50_000);
+    const { incoming } = await stalled(workflow, { tenant: 'ann' });
+    start.open();
+    await workflow.runs.watch('r').forEach(() => {});
+    await workflow.runs.delete('r');
+    await workflow.run(1, { runId: 'r', metadata: { tenant: 'bob' } });
+    expect((await text(incoming)).slice(-500)).toMatch(/event: problem\ndata: .*UNKNOWN_RUN/);
   });
 
   it('is let go when it vanishes, and the run goes on', async () => {
@@ -99,7 +112,7 @@ it('drops a client that stays behind, and not one that is behind now and then', 
   let behind = 0;
   Object.assign(response, { writeHead() {}, flushHeaders() {} });
   Object.defineProperty(response, 'writableLength', { get: () => behind });
-  new EventFeed(response, { watch: () => NEVER }, 'r', 0).start();
+  new EventFeed(response, { watch: () => NEVER }, 0).start();
   const isDroppedAfter = (bytesAt) => {
     for (let beat = 0; beat < 40; beat++) {
       behind = bytesAt(beat);

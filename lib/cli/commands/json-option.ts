@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { reasonOf } from '../../errors/phrases';
 import { SuperstepError, type CallOptions } from '../../index';
+import { parseExactJson } from '../../messages/exact-json';
 import { usageError, type Args } from '../options';
 import { canAsk } from '../terminal/keyboard';
 
@@ -38,24 +39,14 @@ async function readText(name: Name, path: string): Promise<string> {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
-    throw refused(name, 'is not UTF-8. Save it in that encoding.');
+    throw new SuperstepError(codeOf(name), `The ${name} is not UTF-8. Save it in that encoding.`);
   }
 }
 
 function parseJson(name: Name, text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    // The parser's own message quotes the text around the fault, which may be a secret.
-    const position = /at position (\d+)/.exec(reasonOf(error))?.[1];
-    const lines = text.slice(0, Number(position)).split('\n');
-    const place = position ? ` at line ${lines.length}, column ${lines.at(-1)!.length + 1}` : '';
-    const hint = /^\s*[{["]/.test(text) ? '' : ` Text needs double quotes, as in '"hello"'.`;
-    throw refused(name, `is not JSON${place}.${hint}`);
-  }
+  return parseExactJson(text, `The ${name}`, codeOf(name));
 }
 
-function refused(name: Name, problem: string): SuperstepError {
-  const code = name === 'response' ? 'INVALID_RESPONSE' : 'INVALID_INPUT';
-  return new SuperstepError(code, `The ${name} ${problem}`);
+function codeOf(name: Name) {
+  return name === 'response' ? 'INVALID_RESPONSE' : 'INVALID_INPUT';
 }

@@ -1,3 +1,5 @@
+import type { ChatRole } from '../../index';
+
 /** What the supervisor sends a new worker. */
 export interface Settings {
   readonly file: string;
@@ -6,6 +8,7 @@ export interface Settings {
   readonly host?: string;
   readonly port?: number;
   readonly token?: string;
+  readonly chatRoles?: readonly ChatRole[];
 }
 
 /** What a worker sends back. */

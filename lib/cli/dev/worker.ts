@@ -15,11 +15,12 @@ function send(news: News): void {
   process.send!(news, undefined, undefined, () => {});
 }
 
-async function serveUntilStopped(project: Project, { host, port, token }: Settings) {
+async function serveUntilStopped(project: Project, { host, port, token, chatRoles }: Settings) {
   const stopped = once(interruption(), 'abort');
   send({ kind: 'loaded' });
   const { targets } = project;
-  const server = await serve({ workflows: targets, host, port, token, failureDetails: true });
+  const access = { host, port, chatRoles, ...(token !== undefined && { token }) };
+  const server = await serve({ workflows: targets, ...access, failureDetails: true });
   send({ kind: 'serving', url: server.url, names: targets.map(({ name }) => name) });
   targets.forEach(logRuns);
   const workflows = targets.map(({ workflow }) => workflow);

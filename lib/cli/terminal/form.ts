@@ -1,6 +1,8 @@
 import type { JsonSchema, ValidationIssue } from '../../index';
+import { parseExactJson } from '../../messages/exact-json';
 import { isPlainObject } from '../../messages/object-kind';
 import type { Keyboard } from './keyboard';
+import { report } from './report';
 import { schemaText } from './wording';
 
 export interface Refusal {
@@ -8,7 +10,7 @@ export interface Refusal {
   readonly issues: readonly ValidationIssue[];
 }
 
-/** Asks for a value, field by field. It checks nothing: that is for the workflow's own types. */
+/** Asks for a value, field by field. It refuses only a number that would be rounded: the workflow's types check the rest. */
 export class Form {
   constructor(
     private readonly keyboard: Keyboard,
@@ -54,7 +56,12 @@ export class Form {
     const hints = [schema.description, hintOf(schema), !isRequired && `Enter for ${fallback}`];
     const hint = hints.filter(Boolean).join('; ');
     const reply = (await this.keyboard.ask(`  ${label} `, ['dim', `(${hint})`], ': ')).trim();
-    return reply === '' ? undefined : valueOf(reply, schema);
+    try {
+      return reply === '' ? undefined : valueOf(reply, schema);
+    } catch (error) {
+      report(error);
+      return this.askValue(label, schema, isRequired);
+    }
   }
 }
 
@@ -74,9 +81,14 @@ function valueOf(reply: string, { type, enum: choices = [] }: JsonSchema): unkno
   if (reply === '""') return '';
   if (type === 'string' || choices.includes(reply)) return reply;
   if (type === 'boolean' && /^(y|yes|n|no)$/i.test(reply)) return /^y/i.test(reply);
+  return isJson(reply) ? parseExactJson(reply, 'The value') : reply;
+}
+
+function isJson(text: string): boolean {
   try {
-    return JSON.parse(reply);
+    JSON.parse(text);
+    return true;
   } catch {
-    return reply;
+    return false;
   }
 }

@@ -1,4 +1,6 @@
-import type { ValidationIssue } from '../../index';
+import type { SuperstepError, ValidationIssue } from '../../index';
+// eslint-disable-next-line no-restricted-imports -- the page would round a number before the server saw it
+import { isTooLarge, parseExactJson, TOO_LARGE } from '../../messages/exact-json';
 import type { Field } from './field';
 
 /** What has been entered for a field. It may be unfinished or wrong. */
@@ -12,11 +14,13 @@ export interface Draft {
 export interface Reading {
   /** `undefined` if nothing was entered. */
   readonly value: unknown;
-  /** Text that is no number or no JSON. All other rules are the server's to check. */
+  /** Text that is no exact number or no JSON. All other rules are the server's to check. */
   readonly issues: ValidationIssue[];
   /** Those of all fields on screen. */
   readonly paths: string[];
 }
+
+const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /** As the server writes the path of an issue. */
 export function memberPath(path: string, name: string): string {
@@ -83,14 +87,13 @@ export function read(root: Field, rootDraft: Draft): Reading {
         return text;
       case 'number':
         if (text.trim() === '') return undefined;
-        return Number.isFinite(Number(text))
-          ? Number(text)
-          : refuse('Enter a number, such as 12.5.');
+        if (!DECIMAL.test(text.trim())) return refuse('Enter a number, such as 12.5.');
+        return isTooLarge(text) ? refuse(`This ${TOO_LARGE}.`) : Number(text);
       case 'json':
         try {
-          return text.trim() === '' ? undefined : (JSON.parse(text) as unknown);
+          return text.trim() === '' ? undefined : parseExactJson(text, 'This');
         } catch (error) {
-          return refuse(`This is not JSON. Text needs double quotes. ${(error as Error).message}`);
+          return refuse((error as SuperstepError).message);
         }
       case 'choice':
         if (text !== '') return field.options[Number(text)];

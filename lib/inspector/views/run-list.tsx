@@ -16,6 +16,7 @@ export function RunList({ workflow, route }: { workflow: string; route: Route })
   const load = () => workflowApi(workflow).runs({ status, cursor, limit: PAGE });
   const runs = useQuery([workflow, status, cursor], load, { everyMs: 2000 });
   const { items, nextCursor } = runs.data ?? {};
+  const emptyTitle = status || cursor ? 'No such runs' : 'No runs yet';
   const filter = (value: string) =>
     navigate({ ...route, status: (value as RunStatus) || undefined, cursor: undefined });
   return (
@@ -39,7 +40,7 @@ export function RunList({ workflow, route }: { workflow: string; route: Route })
       <div class="run-items">
         {!items && <Pending {...runs} />}
         {items?.length === 0 && (
-          <Empty icon="play" title={status || cursor ? 'No such runs' : 'No runs yet'} />
+          <Empty icon="play" title={nextCursor ? 'None on this page' : emptyTitle} />
         )}
         {items?.map(({ runId, status, createdAt }) => (
           <a
