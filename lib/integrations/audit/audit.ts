@@ -30,7 +30,7 @@ import { stderrSink, type AuditSink } from './sinks';
 export interface AuditOptions extends RecordingOptions {
   /** `stderrSink()` by default. */
   readonly sink?: AuditSink;
-  /** Who a call without `by` is made for. The id is redacted too, so give one that is no e-mail address. */
+  /** Who a call without `by` is made for. The id is redacted too, so give an opaque one. */
   readonly initiator?: (runtime: Runtime) => AuditInitiator | undefined;
 }
 

@@ -106,5 +106,5 @@ export function toEvent(
 
 function toUser({ id, name }: AuditInitiator, draft: Draft): object {
   const typeURI = 'service/security/account/user';
-  return { typeURI, id: draft.name(String(id)), name: draft.hide(name) };
+  return { typeURI, id: draft.userId(String(id)), name: draft.hide(name) };
 }

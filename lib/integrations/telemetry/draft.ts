@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { toReadableJson } from '../../messages/readable-json';
 import { redactLocally } from '../redaction/local';
 import { maskSecrets } from '../redaction/secrets';
@@ -16,11 +17,17 @@ export class Hidden {
   }
 }
 
+interface Part {
+  readonly place: Hidden;
+  readonly value: Json;
+  readonly isId: boolean;
+}
+
 /** The private parts of one span or event, on their way through a redactor. */
 export class Draft {
   bytes = 0;
   readonly #secrets: readonly string[] | undefined;
-  readonly #parts: { readonly place: Hidden; readonly value: Json }[] = [];
+  readonly #parts: Part[] = [];
 
   /** Where the secrets are not known, no value is safe to show. */
   constructor(secrets: readonly string[] | undefined) {
@@ -32,8 +39,13 @@ export class Draft {
     return redactLocally(this.#masked(text));
   }
 
+  /** As `name`, for the id of a person. */
+  userId(id: string): string {
+    return keptApart(this.#masked(id), this.name(id));
+  }
+
   /** For what users and models wrote. The value is copied now. */
-  hide(value: unknown): Hidden | undefined {
+  hide(value: unknown, { isId = false } = {}): Hidden | undefined {
     if (value === undefined) return undefined;
     const place = new Hidden();
     if (!this.#secrets) return place;
@@ -43,7 +55,7 @@ export class Draft {
       // Cutting it short could leave half of something that a redactor knows only whole.
       if (this.bytes + bytes > MOST_BYTES) return new Hidden('[withheld: too large]');
       this.bytes += bytes;
-      this.#parts.push({ place, value: this.#maskedValue(json) });
+      this.#parts.push({ place, value: this.#maskedValue(json), isId });
     } catch {
       // A getter threw, or the value is nested too deeply. It stays withheld.
     }
@@ -52,7 +64,8 @@ export class Draft {
 
   /** Nobody wrote an id that was generated, so it can tie records together whatever fails. */
   runId(id: string | undefined): Hidden | undefined {
-    return id && GENERATED_ID.test(id) ? new Hidden(this.#masked(id)) : this.hide(id);
+    if (id && GENERATED_ID.test(id)) return new Hidden(this.#masked(id));
+    return this.hide(id, { isId: true });
   }
 
   /** Everything that a redactor must see. */
@@ -64,10 +77,10 @@ export class Draft {
 
   /** A value is shown only if `redacted` has an answer for every text in it. */
   fill(redacted: (text: string) => string | undefined): void {
-    for (const { place, value } of this.#parts) {
+    for (const { place, value, isId } of this.#parts) {
       let isWhole = true;
       const result = mapText(value, (text) => redacted(text) ?? ((isWhole = false), ''));
-      if (isWhole) place.value = result;
+      if (isWhole) place.value = isId ? keptApart(value as string, result as string) : result;
     }
   }
 
@@ -81,4 +94,13 @@ export class Draft {
   #masked(text: string): string {
     return maskSecrets(text, this.#secrets ?? []);
   }
+}
+
+/**
+ * Ids that are e-mail addresses would all read `[email]`, and so merge everybody's records. A digest
+ * tells them apart. An id that is a phone's or a card's number gets none, as one could try every number.
+ */
+function keptApart(id: string, redacted: string): string {
+  if (redacted === id || !redactLocally(id).includes('[email]')) return redacted;
+  return `${redacted} ${createHash('sha256').update(id).digest('hex').slice(0, 12)}`;
 }

@@ -14,7 +14,7 @@ import { DEFAULT_TIMEOUT_MS } from '../time-limit';
 export interface RecordingOptions {
   /** `localRedactor()` by default. */
   readonly redactor?: Redactor;
-  /** Exact strings to mask before the redactor sees anything. */
+  /** Exact strings to mask, besides those under a name such as `apiKey` in `runtime`. */
   readonly secrets?: (runtime: Runtime) => Iterable<string>;
   /** Whether messages, prompts, replies, tools' arguments and results, and answers are recorded. */
   readonly content?: boolean;

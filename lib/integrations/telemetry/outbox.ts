@@ -24,11 +24,12 @@ const BOUND = { count: 10_000, bytes: 16 * 2 ** 20 };
 const BATCH = { count: 500, bytes: 2 ** 20 };
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30_000;
-/** These blame the batch, so sending it again would only hold up the next. */
+/** These blame the batch's size or one of its records, so the same batch would be refused again. */
 const REFUSALS = [400, 413, 422];
 
 /** Sends records in order and in batches, behind the caller's back. It never throws. */
 export class Outbox implements Unfinished {
+  readonly waitsFor = 'sink';
   readonly #options: OutboxOptions;
   readonly #queue = new Queue<Entry>();
   readonly #failing = new Alarm();
@@ -37,6 +38,8 @@ export class Outbox implements Unfinished {
   #soon: NodeJS.Immediate | undefined;
   #retry: NodeJS.Timeout | undefined;
   #failures = 0;
+  /** Halved by a refusal until the record to blame is alone, and doubled by each success. */
+  #batchCount = BATCH.count;
   #hadLastTry = false;
   /** Since the last report. */
   #dropped = 0;
@@ -84,7 +87,7 @@ export class Outbox implements Unfinished {
     clearTimeout(this.#retry);
     this.#soon = this.#retry = undefined;
     while (this.#queue.length > 0 && !this.#sending && !this.#retry) {
-      this.#sendBatch(this.#queue.take(BATCH));
+      this.#sendBatch(this.#queue.take({ ...BATCH, count: this.#batchCount }));
     }
     if (!this.#sending && !this.#retry && this.#dropped === 0) unwatchExit(this);
   }
@@ -114,19 +117,27 @@ export class Outbox implements Unfinished {
   #succeeded(): void {
     if (this.#failures > 0) this.#reportDropped();
     this.#failures = 0;
+    this.#batchCount = Math.min(this.#batchCount * 2, BATCH.count);
     this.#hadLastTry = false;
   }
 
   #failed(batch: Entry[], error: unknown): void {
-    this.#failing.raise(`${this.#options.name} failed: ${redactLocally(reasonOf(error))}`);
-    if (error instanceof PostError && REFUSALS.includes(error.status ?? 0)) {
-      return this.#drop(batch.length);
+    const isRefused = error instanceof PostError && REFUSALS.includes(error.status ?? 0);
+    if (isRefused && batch.length > 1) {
+      this.#batchCount = Math.ceil(batch.length / 2);
+      return this.#putBack(batch);
     }
-    this.#queue.putBack(batch);
-    this.#drop(this.#queue.trim(BOUND).length);
+    this.#failing.raise(`${this.#options.name} failed: ${redactLocally(reasonOf(error))}`);
+    if (isRefused) return this.#drop(1);
+    this.#putBack(batch);
     const pause = Math.min(FIRST_PAUSE_MS * 2 ** this.#failures++, LONGEST_PAUSE_MS);
     // A sink that stays down must not keep the process alive.
     this.#retry = setTimeout(() => this.#send(), pause).unref();
+  }
+
+  #putBack(batch: Entry[]): void {
+    this.#queue.putBack(batch);
+    this.#drop(this.#queue.trim(BOUND).length);
   }
 
   #drop(count: number): void {

@@ -2,6 +2,7 @@ import { kindOf } from '../../errors/phrases';
 import { hasCode } from '../../errors/superstep-error';
 import type { Runtime } from '../../index';
 import { localRedactor, redactLocally } from '../redaction/local';
+import { secretsIn, secretsOfEnv } from '../redaction/known-secrets';
 import { spellingsOf } from '../redaction/secrets';
 import { TimeLimitError, withinTime } from '../time-limit';
 import { Alarm } from './alarm';
@@ -24,8 +25,10 @@ const CALLS_AT_ONCE = 8;
  * order: with its text withheld if the redactor fails, hangs or falls behind.
  */
 export class Scrubber implements Unfinished {
+  readonly waitsFor = 'redactor';
   readonly #owner: string;
   readonly #settings: Settings;
+  readonly #ofEnv = spellingsOf(secretsOfEnv());
   readonly #queue = new Queue<Job>();
   readonly #withholding = new Alarm();
   readonly #broken = new Alarm();
@@ -40,7 +43,8 @@ export class Scrubber implements Unfinished {
 
   draft(runtime: Runtime): Draft {
     try {
-      return new Draft(spellingsOf(this.#settings.secrets?.(runtime) ?? []));
+      const named = spellingsOf(this.#settings.secrets?.(runtime) ?? []);
+      return new Draft([...named, ...spellingsOf(secretsIn(runtime)), ...this.#ofEnv]);
     } catch {
       this.#warn('The function `secrets` threw, or gave no list.');
       return new Draft(undefined);

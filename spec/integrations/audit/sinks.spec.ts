@@ -69,6 +69,21 @@ it('posts batches over HTTP, again after a 503 but not after a 400', async () =>
 });
 
 it.each([
+  [413, 'is too large', (body) => body.length > 7, []],
+  [422, 'has a bad event', (body) => actionsOf(body).includes('read/13'), ['read/13']],
+])('splits a batch that gets a %i because it %s', async (status, _case, isRefused, lost) => {
+  const { url, requests } = await serve(({ body }) => [isRefused(body) ? status : 200, {}]);
+  const audit = new Audit({ sink: httpSink(url) });
+  const actions = Array.from({ length: 40 }, (_, n) => `read/${n}`);
+  for (const action of actions) audit.post({ action });
+  await audit.flush();
+
+  const taken = requests.flatMap(({ body }) => (isRefused(body) ? [] : actionsOf(body)));
+  expect(taken).toEqual(actions.filter((action) => !lost.includes(action)));
+  expect(droppedIn(warnings)).toBe(lost.length);
+});
+
+it.each([
   () => fileSink(''),
   () => httpSink('ftp://127.0.0.1'),
   () => httpSink('http://127.0.0.1', { headers: { authorization: undefined } }),
