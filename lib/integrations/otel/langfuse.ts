@@ -2,9 +2,10 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Context } from '@opentelemetry/api';
 import type { SpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { variable } from '../env';
-import { below, checkUrl, post } from '../post';
+import { below, post } from '../post';
 import { toSettings, type RecordingOptions } from '../telemetry/options';
 import { Outbox } from '../telemetry/outbox';
+import { projectFromEnv, type LangfuseProject } from './langfuse-env';
 import { encodeRequest, encodeSpan } from './otlp';
 import { loadApi, loadSdk } from './peers';
 import { SpanInterceptor, type Destination } from './span-interceptor';
@@ -21,18 +22,14 @@ const current = new AsyncLocalStorage<Context>();
 /** Traces to Langfuse if its two keys are in the environment. Otherwise it loads nothing. */
 export function langfuse(options: LangfuseOptions = {}): Tracing | undefined {
   const settings = toSettings('langfuse', options, []);
-  const [publicKey, secretKey] = ['LANGFUSE_PUBLIC_KEY', 'LANGFUSE_SECRET_KEY'].map(variable);
-  if (!publicKey || !secretKey) return undefined;
-  // With only the older name set, a private installation's traces must not go to the cloud.
-  const base =
-    variable('LANGFUSE_BASE_URL') || variable('LANGFUSE_HOST') || 'https://cloud.langfuse.com';
-  checkUrl('LANGFUSE_BASE_URL', base);
+  const project = projectFromEnv();
+  if (!project) return undefined;
 
   const api = loadApi();
   const { AlwaysOnSampler, BasicTracerProvider } = loadSdk();
-  const outbox = outboxFor(base, `${publicKey}:${secretKey}`, settings.timeoutMs);
+  const outbox = outboxFor(project, options.timeoutMs ?? project.timeoutMs ?? settings.timeoutMs);
   const provider = new BasicTracerProvider({
-    spanProcessors: [processorFor(outbox)],
+    spanProcessors: [processorFor(project, outbox)],
     // Otherwise these would follow the OTEL_* variables, which are meant for another backend.
     sampler: new AlwaysOnSampler(),
     spanLimits: { attributeValueLengthLimit: Infinity, attributeCountLimit: 128 },
@@ -49,11 +46,11 @@ export function langfuse(options: LangfuseOptions = {}): Tracing | undefined {
 }
 
 /** The stock exporter would add OTEL_EXPORTER_OTLP_HEADERS, and so hand over another's API key. */
-function outboxFor(base: string, keys: string, timeoutMs: number): Outbox {
-  const url = below(base, '/api/public/otel/v1/traces');
+function outboxFor({ baseUrl, publicKey, secretKey }: LangfuseProject, timeoutMs: number): Outbox {
+  const url = below(baseUrl, '/api/public/otel/v1/traces');
   const service = variable('OTEL_SERVICE_NAME') ?? 'superstep';
   const headers = {
-    authorization: `Basic ${Buffer.from(keys).toString('base64')}`,
+    authorization: `Basic ${Buffer.from(`${publicKey}:${secretKey}`).toString('base64')}`,
     'content-type': 'application/json',
     // Without it, spans can take minutes to show.
     'x-langfuse-ingestion-version': '4',
@@ -66,9 +63,11 @@ function outboxFor(base: string, keys: string, timeoutMs: number): Outbox {
   });
 }
 
-function processorFor(outbox: Outbox): SpanProcessor {
+function processorFor({ environment, release }: LangfuseProject, outbox: Outbox): SpanProcessor {
   return {
-    onStart() {},
+    onStart(span) {
+      span.setAttributes({ 'langfuse.environment': environment, 'langfuse.release': release });
+    },
     onEnd: (span) => outbox.add(encodeSpan(span)),
     forceFlush: () => outbox.flush(),
     shutdown: () => outbox.flush(),

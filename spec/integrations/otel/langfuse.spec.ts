@@ -26,11 +26,6 @@ it.each(['LANGFUSE_PUBLIC_KEY', 'LANGFUSE_SECRET_KEY'])('is nothing without %s',
   expect(langfuse()).toBeUndefined();
 });
 
-it('refuses a base that is no URL', () => {
-  setEnv({ LANGFUSE_BASE_URL: 'localhost' });
-  expect(thrownBy(langfuse).code).toBe('INVALID_OPTION');
-});
-
 it('exports nested spans with their content, whatever the OTEL variables say', async () => {
   setEnv({
     OTEL_EXPORTER_OTLP_HEADERS: 'x-other-key=theirs',
