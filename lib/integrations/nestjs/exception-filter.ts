@@ -1,65 +1,31 @@
 import type { ArgumentsHost, ExceptionFilter } from '@nestjs/common';
-import { httpStatusOf, type HttpRefusal } from '../../errors/http-status';
-import { SuperstepError } from '../../index';
+import type { SuperstepError } from '../../index';
 import { sharedMetadata } from '../../messages/metadata';
+import { isRefusal, reportRefusal } from './refusals';
+
+/** The key under which `@Catch` records the classes that a filter takes. */
+export const CAUGHT_TYPES = '__filterCatchExceptions__';
 
 /** What Express and Fastify have in common. */
 interface Reply {
   status(code: number): { send(body: object): unknown };
 }
 
-/** An error's own message is for the programmer. It names nodes, options and other requests. */
-const MESSAGES: Record<HttpRefusal, string> = {
-  INVALID_INPUT: 'The input is not valid.',
-  INVALID_RESPONSE: 'The answer is not valid.',
-  INVALID_OPTION: 'A parameter is not valid.',
-  UNKNOWN_RUN: 'There is no such run.',
-  UNKNOWN_REQUEST: 'There is no such open request.',
-  UNKNOWN_CHECKPOINT: 'There is no such checkpoint.',
-  RUN_EXISTS: 'That run exists already.',
-  RUN_BUSY: 'The run is at work. Try again later.',
-  RUN_UNFINISHED: 'The run has not finished its last input.',
-  KEY_REUSED: 'That idempotency key has been used for something else.',
-  VALUE_CHANGED: 'The run holds data of another version of the workflow.',
-  GRAPH_CHANGED: 'The run belongs to another version of the workflow.',
-  CANCELLED: 'The run was cancelled.',
-};
-
-const ANSWERED = 'That request has been answered already.';
-const HANDED_ON = 'The call was accepted, and another process goes on with the run.';
-const STORED = 'The call was accepted, and then the store failed. Do not repeat it.';
-const UNKNOWN = 'It is not known whether the call was stored.';
-
 /** Answers a refused call with 400, 404 or 409. `forRoot` installs it for the whole application. */
 export class SuperstepExceptionFilter implements ExceptionFilter<SuperstepError> {
   catch(error: SuperstepError, host: ArgumentsHost): void {
     if (host.getType() !== 'http') throw error;
-    const { code, issues, alreadyAnswered, accepted } = error;
-    const [statusCode, message] = [statusOf(error)!, messageOf(error)];
-    // Nest logs only the errors that no filter takes.
-    if (code === 'STORAGE_FAILED') process.emitWarning(error.message, 'SuperstepWarning', code);
-    const reply = host.switchToHttp().getResponse<Reply>();
-    reply.status(statusCode).send({ statusCode, code, message, issues, alreadyAnswered, accepted });
+    const body = reportRefusal(error);
+    host.switchToHttp().getResponse<Reply>().status(body.statusCode).send(body);
   }
-}
-
-/** A plain 500 would not tell a client that its call may have been stored before the store failed. */
-function statusOf(error: SuperstepError): number | undefined {
-  return error.code === 'STORAGE_FAILED' && error.accepted ? 503 : httpStatusOf(error);
-}
-
-function messageOf({ code, alreadyAnswered, accepted }: SuperstepError): string {
-  if (code === 'STORAGE_FAILED') return accepted === true ? STORED : UNKNOWN;
-  if (code === 'RUN_BUSY' && accepted) return HANDED_ON;
-  return alreadyAnswered ? ANSWERED : MESSAGES[code as HttpRefusal];
 }
 
 /** Matches only the errors that have a status, so that Nest logs the rest and answers 500. */
 class Refusal {
   static [Symbol.hasInstance](error: unknown): boolean {
-    return error instanceof SuperstepError && statusOf(error) !== undefined;
+    return isRefusal(error);
   }
 }
 
 // What `@Catch(Refusal)` records.
-sharedMetadata.define('__filterCatchExceptions__', [Refusal], SuperstepExceptionFilter);
+sharedMetadata.define(CAUGHT_TYPES, [Refusal], SuperstepExceptionFilter);

@@ -14,6 +14,8 @@ import { dependenciesOf, nameOf, type InjectionToken } from '../../modules/injec
 import { invalidModule } from '../../modules/module-errors';
 import { providersOf, WORKFLOW_SET } from '../../modules/workflow-providers';
 import { APP_OPTIONS, WorkflowSet, type AppOptions } from '../../modules/workflow-set';
+import { flushRecords } from '../telemetry/exit';
+import { catchAllModule } from './catch-all-filters';
 import { SuperstepExceptionFilter } from './exception-filter';
 
 export interface AsyncRootOptions extends Pick<ModuleMetadata, 'imports'> {
@@ -65,9 +67,14 @@ export class SuperstepModule {
     const lifecycle = hook((set) => ({
       onApplicationBootstrap: () => set.start(),
       onModuleDestroy: () => set.stop(),
-      onApplicationShutdown: () => set.closeStorage(),
+      // Nest then ends the process by its signal, which runs no `exit` listener.
+      onApplicationShutdown: () => flushRecords().then(() => set.closeStorage()),
     }));
-    return { module: SuperstepModule, imports: [root, guard], providers: [lifecycle] };
+    return {
+      module: SuperstepModule,
+      imports: [root, guard, catchAllModule()],
+      providers: [lifecycle],
+    };
   }
 
   /** Builds `workflows`, with what `imports` export, for the module that imports this. */
