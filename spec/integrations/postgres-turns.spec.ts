@@ -8,10 +8,10 @@ afterEach(() => jest.useRealTimers());
 /** A store on a pool of two, whose database takes `server.answerMs` for each query. */
 async function open() {
   const server = { answerMs: 0, queries: [] };
-  const query = async (text) => {
+  const query = async (text, values = []) => {
     server.queries.push(text);
     if (server.answerMs) await new Promise((resolve) => setTimeout(resolve, server.answerMs));
-    return { rows: text.includes('superstep_schema') ? [{ version: 1 }] : [] };
+    return { rows: [text, ...values].join().includes('superstep_schema') ? [{ version: 1 }] : [] };
   };
   const waiting = [];
   let free = 2;

@@ -148,6 +148,7 @@ describe('the store', () => {
       [new Client(url)],
       [url, { timeoutMs: 0 }],
       [url, { x: 1 }],
+      ...['', 'a\0', 'é'.repeat(32), null, 1].map((schema) => [url, { schema }]),
     ];
     for (const values of bad) {
       expect(thrownBy(() => new PostgresCheckpointStorage(...values)).code).toBe('INVALID_OPTION');

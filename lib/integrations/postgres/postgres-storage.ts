@@ -15,9 +15,12 @@ import type {
 import { Database } from './database';
 import type { PostgresPool } from './pool';
 import { migrate } from './schema';
-import * as sql from './statements';
+import { statementsOn, type Statements } from './statements';
+import { tablesIn, type Tables } from './tables';
 
 export interface PostgresStorageOptions {
+  /** The exact name of the tables' schema, which is made if it is missing. By default, `search_path` decides. */
+  readonly schema?: string;
   /** The limit for one query, with connecting but not the wait behind others. Default 10,000. */
   readonly timeoutMs?: number;
 }
@@ -38,6 +41,8 @@ type RunRow = {
 /** Keeps runs in PostgreSQL. Any number of processes on any number of machines may share it. */
 export class PostgresCheckpointStorage implements CheckpointStorage {
   readonly #database: Database;
+  readonly #tables: Tables;
+  readonly #sql: Statements;
   readonly #underWay = new Set<Promise<unknown>>();
   #ready: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
@@ -47,47 +52,49 @@ export class PostgresCheckpointStorage implements CheckpointStorage {
     if (typeof poolOrUrl === 'string' ? poolOrUrl === '' : !isPool(poolOrUrl)) {
       throw invalidOption('The database of PostgresCheckpointStorage', 'a pg.Pool or a URL');
     }
-    checkKeys('PostgresCheckpointStorage', options, ['timeoutMs']);
-    const { timeoutMs = 10_000 } = options;
+    checkKeys('PostgresCheckpointStorage', options, ['schema', 'timeoutMs']);
+    const { schema, timeoutMs = 10_000 } = options;
     checkMilliseconds('timeoutMs', timeoutMs);
+    this.#tables = tablesIn(schema);
+    this.#sql = statementsOn(this.#tables);
     this.#database = new Database(poolOrUrl, timeoutMs);
   }
 
   create(run: RunKey, record: StoredRecord, mark: RunMark, lease: Lease): Promise<boolean> {
-    return this.#wins(sql.CREATE, run, ...valuesOf(record, mark), lease.holder, lease.ttlMs);
+    return this.#wins(this.#sql.create, run, ...valuesOf(record, mark), lease.holder, lease.ttlMs);
   }
 
   append(run: RunKey, record: StoredRecord, mark: RunMark, holder: string): Promise<boolean> {
-    return this.#wins(sql.APPEND, run, ...valuesOf(record, mark), holder, mark.inboxRead);
+    return this.#wins(this.#sql.append, run, ...valuesOf(record, mark), holder, mark.inboxRead);
   }
 
   async read({ workflow, runId }: RunKey, range: RecordRange): Promise<StoredRecord[]> {
     const { from = 0, to = Infinity, limit } = range;
     const bounds = [from, to, limit].map(finite);
-    const rows = await this.#query<RecordRow>(sql.read(range), [workflow, runId, ...bounds]);
+    const rows = await this.#query<RecordRow>(this.#sql.read(range), [workflow, runId, ...bounds]);
     return rows.map(({ position, ...record }) => ({ index: Number(position), ...record }));
   }
 
   async truncate({ workflow, runId }: RunKey, before: number): Promise<void> {
-    await this.#query(sql.TRUNCATE, [workflow, runId, before]);
+    await this.#query(this.#sql.truncate, [workflow, runId, before]);
   }
 
   async head({ workflow, runId }: RunKey): Promise<RunHead | undefined> {
-    const [row] = await this.#query<HeadRow>(sql.HEAD, [workflow, runId]);
+    const [row] = await this.#query<HeadRow>(this.#sql.head, [workflow, runId]);
     return row && { length: Number(row.length), posted: Number(row.posted), inbox: row.inbox };
   }
 
   post(run: RunKey, position: number, text: string): Promise<boolean> {
-    return this.#wins(sql.POST, run, position, text);
+    return this.#wins(this.#sql.post, run, position, text);
   }
 
   acquire(run: RunKey, { holder, ttlMs }: Lease, force: boolean): Promise<boolean> {
-    return this.#wins(sql.ACQUIRE, run, holder, ttlMs, force);
+    return this.#wins(this.#sql.acquire, run, holder, ttlMs, force);
   }
 
   async renew(workflow: string, runIds: readonly string[], lease: Lease): Promise<Renewal> {
     const values = [workflow, runIds, lease.holder, lease.ttlMs];
-    const rows = await this.#query<RenewedRow>(sql.RENEW, values, true);
+    const rows = await this.#query<RenewedRow>(this.#sql.renew, values, true);
     const renewed = new Set(rows.map((row) => row.run_id));
     return {
       lost: runIds.filter((runId) => !renewed.has(runId)),
@@ -98,16 +105,21 @@ export class PostgresCheckpointStorage implements CheckpointStorage {
   }
 
   async release({ workflow, runId }: RunKey, holder: string): Promise<void> {
-    await this.#query(sql.RELEASE, [workflow, runId, holder]);
+    await this.#query(this.#sql.release, [workflow, runId, holder]);
   }
 
   async delete({ workflow, runId }: RunKey): Promise<void> {
-    await this.#query(sql.DELETE, [workflow, runId]);
+    await this.#query(this.#sql.delete, [workflow, runId]);
   }
 
   async list(workflow: string, query: RunQuery): Promise<RunSummary[]> {
     const { cursor, status, limit } = query;
-    const rows = await this.#query<RunRow>(sql.list(query), [workflow, cursor, status, limit]);
+    const rows = await this.#query<RunRow>(this.#sql.list(query), [
+      workflow,
+      cursor,
+      status,
+      limit,
+    ]);
     return rows.map((row) => ({
       runId: row.run_id,
       status: row.status,
@@ -131,7 +143,7 @@ export class PostgresCheckpointStorage implements CheckpointStorage {
 
   async #query<Row>(text: string, values: unknown[], isUrgent = false): Promise<Row[]> {
     if (this.#closing) throw new Error('this PostgresCheckpointStorage was closed');
-    this.#ready ??= migrate(this.#database).catch((error: unknown) => {
+    this.#ready ??= migrate(this.#database, this.#tables).catch((error: unknown) => {
       this.#ready = undefined;
       throw error;
     });

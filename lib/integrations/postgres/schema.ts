@@ -1,5 +1,8 @@
+import { invalidOption } from '../../errors/options';
+import { quote } from '../../errors/phrases';
 import { checkTableVersion } from '../table-version';
 import type { Database } from './database';
+import { tablesIn, type Tables } from './tables';
 
 /** Any number would do, as long as every process uses the same one. */
 const SET_UP_LOCK = 0x7375_7065_7273;
@@ -11,8 +14,8 @@ const SET_UP_LOCK = 0x7375_7065_7273;
  * waited for a row sees that row's new version, but not what else its rival wrote.
  * Records are text, since jsonb refuses NUL and lone surrogates and reorders keys.
  */
-const MIGRATIONS = [
-  `CREATE TABLE superstep_runs (
+const MIGRATIONS: ((tables: Tables) => string)[] = [
+  ({ runs, records }) => `CREATE TABLE ${runs} (
      id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
      workflow text COLLATE "C" NOT NULL,
      run_id text COLLATE "C" NOT NULL,
@@ -29,48 +32,79 @@ const MIGRATIONS = [
      updated_at bigint NOT NULL,
      UNIQUE (workflow, run_id)
    ) WITH (fillfactor = 70);
-   CREATE INDEX superstep_runs_by_status ON superstep_runs (workflow, status, run_id);
-   CREATE INDEX superstep_runs_asking ON superstep_runs (workflow, run_id) WHERE asking;
-   CREATE INDEX superstep_runs_with_work ON superstep_runs (workflow, run_id)
+   CREATE INDEX superstep_runs_by_status ON ${runs} (workflow, status, run_id);
+   CREATE INDEX superstep_runs_asking ON ${runs} (workflow, run_id) WHERE asking;
+   CREATE INDEX superstep_runs_with_work ON ${runs} (workflow, run_id)
      WHERE due OR posted > inbox_read;
-   CREATE TABLE superstep_records (
-     run bigint NOT NULL REFERENCES superstep_runs ON DELETE CASCADE,
+   CREATE TABLE ${records} (
+     run bigint NOT NULL REFERENCES ${runs} ON DELETE CASCADE,
      position bigint NOT NULL,
      checkpoint boolean NOT NULL,
      snapshot boolean NOT NULL,
      text text NOT NULL,
      PRIMARY KEY (run, position)
    );
-   CREATE INDEX superstep_checkpoints ON superstep_records (run, position) WHERE checkpoint;
-   CREATE INDEX superstep_snapshots ON superstep_records (run, position) WHERE snapshot;`,
+   CREATE INDEX superstep_checkpoints ON ${records} (run, position) WHERE checkpoint;
+   CREATE INDEX superstep_snapshots ON ${records} (run, position) WHERE snapshot;`,
 ];
 
-/** One message and so one transaction: a process that stalls cannot keep the lock. */
-const UPGRADE = `
-  SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-  SELECT pg_advisory_xact_lock(${SET_UP_LOCK});
-  CREATE TABLE IF NOT EXISTS superstep_schema (version integer PRIMARY KEY);
-  DO $$ BEGIN ${MIGRATIONS.map(unlessApplied).join('\n')} END $$`;
-
-function unlessApplied(migration: string, from: number): string {
-  return `IF NOT EXISTS (SELECT FROM superstep_schema WHERE version > ${from}) THEN
-    ${migration} INSERT INTO superstep_schema VALUES (${from + 1});
-  END IF;`;
-}
-
 /** Tables that are up to date are only read, so the role then needs no right to create any. */
-export async function migrate(database: Database): Promise<void> {
-  if ((await versionOf(database)) === MIGRATIONS.length) return;
-  await database.query(UPGRADE);
+export async function migrate(database: Database, tables: Tables): Promise<void> {
+  if ((await versionOf(database, tables)) === MIGRATIONS.length) return;
+  await database.query(upgrade(tables, await schemaSetUp(database, tables)));
   // A newer release may have been quicker.
-  await versionOf(database);
+  await versionOf(database, tables);
 }
 
-async function versionOf(database: Database): Promise<number> {
-  const tables = await database.query("SELECT WHERE to_regclass('superstep_schema') IS NOT NULL");
-  if (tables.length === 0) return 0;
+/** One message and so one transaction: a process that stalls cannot keep the lock. */
+function upgrade(tables: Tables, setUp: string): string {
+  const { versions } = tables;
+  const steps = MIGRATIONS.map(
+    (migration, from) => `IF NOT EXISTS (SELECT FROM ${versions} WHERE version > ${from}) THEN
+      ${migration(tables)} INSERT INTO ${versions} VALUES (${from + 1});
+    END IF;`,
+  );
+  return `SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SELECT pg_advisory_xact_lock(${SET_UP_LOCK});
+    ${setUp}
+    CREATE TABLE IF NOT EXISTS ${versions} (version integer PRIMARY KEY);
+    DO ${dollarQuoted(`BEGIN ${steps.join('\n')} END`)}`;
+}
+
+/** The body holds the schema's name, which must not be able to end the quote. */
+function dollarQuoted(body: string): string {
+  let tag = '$body$';
+  while (body.includes(tag)) tag = `$_${tag.slice(1)}`;
+  return `${tag} ${body} ${tag}`;
+}
+
+/** It looks first, so that a role whose schema exists needs no right to create one. */
+async function schemaSetUp(database: Database, { schema }: Tables): Promise<string> {
+  if (!schema) return '';
+  const found = await database.query('SELECT FROM pg_namespace WHERE nspname = $1', [schema.name]);
+  if (found.length > 0) return '';
+  // `search_path` folds a name to lower case. A new, empty schema would hide the runs stored there.
+  const folded = schema.name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+  if (folded !== schema.name && (await exists(database, tablesIn(folded)))) {
+    throw invalidOption(
+      'schema',
+      `${quote(folded)} to open the runs that are stored there. For another store in ` +
+        `${quote(schema.name)}, create that schema first`,
+    );
+  }
+  // IF NOT EXISTS asks a cache, which may not know what the last holder of the lock made.
+  return `DO ${dollarQuoted(`BEGIN CREATE SCHEMA ${schema.sql};
+    EXCEPTION WHEN duplicate_schema OR unique_violation THEN NULL; END`)};`;
+}
+
+async function exists(database: Database, { versions }: Tables): Promise<boolean> {
+  return (await database.query('SELECT WHERE to_regclass($1) IS NOT NULL', [versions])).length > 0;
+}
+
+async function versionOf(database: Database, tables: Tables): Promise<number> {
+  if (!(await exists(database, tables))) return 0;
   const [row] = await database.query<{ version: number | null }>(
-    'SELECT max(version) AS version FROM superstep_schema',
+    `SELECT max(version) AS version FROM ${tables.versions}`,
   );
   const version = Number(row?.version);
   checkTableVersion('this PostgreSQL database', version, MIGRATIONS.length);

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { folderOf, freePort, type Service } from './service';
+import { folderOf, freePort, unprivilegedAccount, type Service } from './service';
 
 const DEBIAN_ROOT = '/usr/lib/postgresql';
 
@@ -74,11 +74,4 @@ function findPrograms(): string {
       '`apt-get install postgresql`; macOS: `brew install postgresql`), or set ' +
       'SUPERSTEP_POSTGRES_URL to a database in which the tests may create schemas.',
   );
-}
-
-/** PostgreSQL refuses to run as root. */
-function unprivilegedAccount(): { uid: number; gid: number } | undefined {
-  if (process.getuid?.() !== 0) return undefined;
-  const id = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
-  return { uid: id('-u'), gid: id('-g') };
 }

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -21,4 +22,11 @@ export async function freePort(): Promise<number> {
   const { port } = server.address();
   await once(server.close(), 'close');
   return port;
+}
+
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export function unprivilegedAccount(): { uid: number; gid: number } | undefined {
+  if (process.getuid?.() !== 0) return undefined;
+  const id = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
+  return { uid: id('-u'), gid: id('-g') };
 }
