@@ -64,7 +64,7 @@ describe('reading and writing', () => {
       numeric: '0.10',
       'double precision': 0.1,
       timestamptz: new Date(1_700_000_000_123),
-      date: new Date(2024, 1, 29),
+      date: new Date('2024-02-29'),
       uuid: randomUUID(),
       jsonb: { list: [1] },
       bytea: Buffer.from([0, 255]),

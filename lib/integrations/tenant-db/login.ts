@@ -2,6 +2,7 @@ import { quoteAll } from '../../errors/phrases';
 import { scramVerifier, type Account } from './account';
 import type { Admin } from './admin';
 import { identifier } from './names';
+import { sessionSettings } from './session';
 
 /** The roles that `$1` is or can become, and that could get around row-level security. */
 const POWERFUL_ROLES = `SELECT rolname FROM pg_roles WHERE pg_has_role($1, oid, 'MEMBER') AND (
@@ -10,7 +11,7 @@ const POWERFUL_ROLES = `SELECT rolname FROM pg_roles WHERE pg_has_role($1, oid, 
 
 export async function setUpLogin(
   admin: Admin,
-  { login, password }: Account,
+  { login, password, schema }: Account,
   database: string,
   connectionLimit: number,
 ): Promise<void> {
@@ -24,6 +25,10 @@ export async function setUpLogin(
     ALTER ROLE ${login} RESET ALL;
     ALTER ROLE ${login} IN DATABASE ${identifier(database)} RESET ALL;
     GRANT CONNECT ON DATABASE ${identifier(database)} TO ${login}`);
+  // A connection asks for these as it starts, but a pooler may drop that request in silence.
+  for (const [name, value] of sessionSettings({ schema })) {
+    await admin(`ALTER ROLE ${login} SET ${name} = '${value}'`);
+  }
 }
 
 /** It only reports, since taking most of these rights away needs a superuser. */

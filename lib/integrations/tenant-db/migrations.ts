@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { invalidOption } from '../../errors/options';
 import type { Admin } from './admin';
+import { sessionSettings } from './session';
 
 /** It lies in the account's schema, so it is dumped and dropped with the tables it describes. */
 export const LEDGER = 'superstep_migrations';
@@ -36,10 +37,9 @@ export async function migrate(
 
 async function apply(admin: Admin, schema: string, sql: string): Promise<void> {
   await showRowsToOwner(admin, schema);
-  await admin(
-    `SELECT set_config('search_path', $1, true), set_config('superstep.migration', $2, true)`,
-    [schema, sql],
-  );
+  for (const setting of [...sessionSettings({ schema }), ['superstep.migration', sql]]) {
+    await admin('SELECT set_config($1, $2, true)', setting);
+  }
   // EXECUTE refuses a COMMIT, which would give up the lock and publish unprotected tables.
   await admin(`DO $$ BEGIN EXECUTE current_setting('superstep.migration'); END $$`);
   // A table with deferred checks pending cannot be altered.

@@ -1,8 +1,10 @@
 import type { Pool, PoolClient, QueryResult } from 'pg';
 import { ignore, loadPg } from '../pg';
 import type { Account } from './account';
+import { utcParsers, withUtcDates } from './dates';
+import { sessionSettings } from './session';
 import type { Server } from './settings';
-import type { Statement, TenantRow } from './statements';
+import type { ColumnKind, Statement, TenantRow } from './statements';
 
 export interface PoolSettings {
   readonly server: Server;
@@ -17,8 +19,17 @@ export type Result = QueryResult<TenantRow>;
 const GRACE_MS = 1000;
 
 /** By output function, which a domain shares with its base type. */
-const JSON_COLUMNS = `SELECT attname FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
-  WHERE attrelid = $1::regclass AND typoutput IN ('json_out'::regproc, 'jsonb_out'::regproc)`;
+const COLUMN_KINDS = `SELECT attname, CASE
+    WHEN type.typoutput IN ('json_out'::regproc, 'jsonb_out'::regproc) THEN 'json'
+    WHEN 'date_out'::regproc IN (type.typoutput, element.typoutput) THEN 'date' END AS kind
+  FROM pg_attribute JOIN pg_type type ON type.oid = atttypid
+    LEFT JOIN pg_type element ON element.oid = type.typelem
+  WHERE attrelid = $1::regclass`;
+
+type KindRow = { attname: string; kind: ColumnKind };
+
+/** How the server refuses DISCARD ALL inside a transaction. */
+const IN_TRANSACTION = '25001';
 
 const pools = new Map<string, SharedPool>();
 
@@ -39,12 +50,16 @@ export class SharedPool {
   private constructor(key: string, { server, account, poolSize, timeoutMs }: PoolSettings) {
     const { secret, ...address } = server;
     this.#key = key;
-    this.#pool = new (loadPg('superstep/tenant-db').Pool)({
+    const pg = loadPg('superstep/tenant-db');
+    this.#pool = new pg.Pool({
       ...address,
       user: account.login,
       password: account.password,
       // What is set at the start is what DISCARD ALL goes back to.
-      options: `-c search_path=${account.schema}`,
+      options: sessionSettings(account)
+        .map(([name, value]) => `-c ${name}=${value}`)
+        .join(' '),
+      types: utcParsers(pg.types),
       statement_timeout: timeoutMs,
       query_timeout: timeoutMs + GRACE_MS,
       connectionTimeoutMillis: timeoutMs,
@@ -65,17 +80,16 @@ export class SharedPool {
     return this.#withClient({ resets: false }, async (client) => {
       if (parameters.isEmpty) return client.query<TenantRow>(text);
       // Not cached, since a migration may change a column's type under a running worker.
-      const { rows } = await client.query<{ attname: string }>(JSON_COLUMNS, [table]);
-      return client.query<TenantRow>(text, parameters.encode(rows.map((row) => row.attname)));
+      const { rows } = await client.query<KindRow>(COLUMN_KINDS, [table]);
+      const kinds = new Map(rows.map(({ attname, kind }) => [attname, kind]));
+      return client.query<TenantRow>(text, parameters.encode(kinds));
     });
   }
 
   runRaw(text: string, values: readonly unknown[]): Promise<Result> {
     return this.#withClient({ resets: true }, async (client) => {
       // pg gives a list when the text holds several statements.
-      const results = [await client.query<TenantRow>(text, [...values])].flat();
-      if (client.getTransactionStatus() === 'I') return results.at(-1)!;
-      throw new Error('it left a transaction open, which is rolled back. End it in the same call');
+      return [await client.query<TenantRow>(text, values.map(withUtcDates))].flat().at(-1)!;
     });
   }
 
@@ -87,12 +101,15 @@ export class SharedPool {
     let isSound = false;
     try {
       const result = await work(client);
-      isSound = !resets || (await reset(client));
-      return result;
+      const state = resets ? await reset(client) : 'clean';
+      isSound = state === 'clean';
+      if (state !== 'in a transaction') return result;
+      throw new Error('it left a transaction open, which is rolled back. End it in the same call');
     } catch (error) {
       // After any other error, the connection may be silent or still at work.
       isSound =
-        error instanceof loadPg('superstep/tenant-db').DatabaseError && (await reset(client));
+        error instanceof loadPg('superstep/tenant-db').DatabaseError &&
+        (await reset(client)) === 'clean';
       throw error;
     } finally {
       client.release(!isSound);
@@ -100,10 +117,10 @@ export class SharedPool {
   }
 }
 
-/** Fails inside a transaction and on a lost connection, and neither may be used again. */
-function reset(client: PoolClient): Promise<boolean> {
+/** Only a clean connection may be used again. */
+function reset(client: PoolClient): Promise<'clean' | 'in a transaction' | 'broken'> {
   return client.query('DISCARD ALL').then(
-    () => true,
-    () => false,
+    () => 'clean',
+    ({ code }: { code?: string }) => (code === IN_TRANSACTION ? 'in a transaction' : 'broken'),
   );
 }
