@@ -26,7 +26,7 @@ beforeAll(() => {
     cpSync(join(root, name), join(folder, name), { recursive: true });
   }
   execFileSync(process.execPath, [join(folder, 'lib/inspector/build.mjs')]);
-  const page = 'dist/inspector.html';
+  const page = 'dist/inspector.json';
   copyFileSync(join(folder, page), join(samples, 'node_modules/superstep', page));
 });
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
