@@ -13,16 +13,21 @@ import {
 } from '../../index';
 import { failureOf } from './failure';
 import { generate, stream, type ModelCall } from './generate';
+import { offered } from './offered-tools';
 import { outputFormat } from './output-format';
+import { patient } from './patient-model';
 import { toPrompt } from './prompt';
 import { toReply } from './reply';
-import { patient } from './retry-after';
 import { sdk } from './sdk';
 import { checkSettings, type AgentSettings, type Model, type ModelSettings } from './settings';
-import { offered, toAgentTools } from './tools';
+import { checkAllGoverned } from './tool-approval';
+import { toAgentTools, type Tools } from './tools';
 
 /** An agent on any model of the AI SDK. It holds no conversation, so runs can share it. */
-export class Agent<const Output extends TypeToken = TypeToken> implements ChatAgent {
+export class Agent<
+  const Output extends TypeToken = TypeToken,
+  T extends Tools = Tools,
+> implements ChatAgent {
   readonly name: string;
   readonly description: string | undefined;
   readonly instructions: string;
@@ -33,21 +38,24 @@ export class Agent<const Output extends TypeToken = TypeToken> implements ChatAg
   // Private, so that logging an agent shows no key or header.
   readonly #model: Model;
   readonly #settings: ModelSettings;
+  readonly #hasRuleForAll: boolean;
 
-  constructor(settings: AgentSettings<Output>) {
-    checkSettings(settings);
+  constructor(settings: AgentSettings<Output, T>) {
+    checkSettings(settings as unknown as AgentSettings);
     // A missing package shows now, and not in the middle of a run.
     sdk();
     const { name, description, instructions, model, tools, output, maxTurns, ...rest } = settings;
+    const { toolApproval, toolsContext, ...modelSettings } = rest;
     this.name = name;
     this.description = description;
     this.instructions = instructions;
     this.modelInfo = { provider: model.provider, id: model.modelId };
-    this.tools = toAgentTools(tools ?? {});
+    this.tools = toAgentTools(tools ?? ({} as T), { toolApproval, toolsContext });
     this.output = output;
     this.maxTurns = maxTurns;
     this.#model = model;
-    this.#settings = rest;
+    this.#settings = modelSettings;
+    this.#hasRuleForAll = typeof toolApproval === 'function';
   }
 
   /** Runs the agent outside a workflow, tools and all. Nothing is stored or remembered. */
@@ -56,15 +64,19 @@ export class Agent<const Output extends TypeToken = TypeToken> implements ChatAg
   }
 
   /** One call of the model. A node calls this; to talk to the agent, use `run`. */
-  async reply({ messages, tools, output, signal, onText }: ModelRequest): Promise<ModelReply> {
+  async reply(request: ModelRequest): Promise<ModelReply> {
+    const { messages, tools, output, runtime, signal, onText } = request;
+    if (this.#hasRuleForAll) checkAllGoverned(this.tools, tools);
+    const { telemetry = { isEnabled: false }, ...settings } = this.#settings;
     const { provider } = this.modelInfo;
-    const { instruction, ...format } = await outputFormat(output, this.#settings.providerOptions);
+    const { instruction, ...format } = await outputFormat(output, settings.providerOptions);
     const call: ModelCall = {
-      ...this.#settings,
+      ...settings,
+      experimental_telemetry: telemetry,
       ...format,
       ...toPrompt(this, messages, instruction),
-      model: patient(this.#model, signal, this.#settings.maxRetries),
-      tools: await offered(tools),
+      model: patient(this.#model, signal, settings.maxRetries),
+      tools: await offered(tools, runtime),
       abortSignal: signal,
     };
     try {

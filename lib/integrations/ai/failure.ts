@@ -22,7 +22,10 @@ export function failureOf({ name, modelInfo }: Caller, thrown: unknown): Superst
   const error = errors.at(-1);
   const statusCode = (error as { statusCode?: number } | null | undefined)?.statusCode;
   const isRefusal = statusCode !== undefined && statusCode >= 400;
-  const isFinal = isRefusal || errors.length > 1 || LoadAPIKeyError.isInstance(error);
+  const isFinal =
+    (isRefusal && !isPassingStreamError(error)) ||
+    errors.length > 1 ||
+    LoadAPIKeyError.isInstance(error);
 
   const reason = safeReason(error, statusCode);
   const message =
@@ -34,6 +37,12 @@ export function failureOf({ name, modelInfo }: Caller, thrown: unknown): Superst
   const isSafe = !isRefusal && !AISDKError.isInstance(error) && reason === reasonOf(error);
   const cause = isSafe ? error : Object.assign(new Error(reason), { statusCode });
   return new SuperstepError(isFinal ? 'PROVIDER_REFUSED' : 'MODEL_FAILED', message, { cause });
+}
+
+/** SDK 7 gives an error in the middle of a stream a status too, but does not retry it. */
+function isPassingStreamError(error: unknown): boolean {
+  const { name, isRetryable } = error as { name?: string; isRetryable?: boolean };
+  return name === 'AI_StreamProviderError' && isRetryable === true;
 }
 
 /** The message is stored with the run, and we are not told the key, so we cannot search for it. */

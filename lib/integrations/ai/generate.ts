@@ -2,7 +2,9 @@ import type { ModelMessage, Output, StepResult, ToolSet } from 'ai';
 import { sdk } from './sdk';
 import type { Model, ModelSettings } from './settings';
 
-export interface ModelCall extends ModelSettings {
+export interface ModelCall extends Omit<ModelSettings, 'telemetry'> {
+  /** The one name that both SDK 6 and 7 read. */
+  readonly experimental_telemetry: ModelSettings['telemetry'];
   readonly model: Model;
   readonly system: string | undefined;
   readonly messages: ModelMessage[];
@@ -39,7 +41,8 @@ export async function stream(call: ModelCall, onText: (text: string) => void): P
   }
   const [step] = await result.steps;
   // The SDK reports a stream that just ends as finished, for no reason that the provider gave.
-  if (!step || (step.finishReason === 'other' && step.rawFinishReason === undefined)) {
+  const isVague = step?.finishReason === 'other' || step?.finishReason === 'error';
+  if (!step || (isVague && step.rawFinishReason === undefined)) {
     throw new Error('the stream ended before the reply was complete');
   }
   return step;

@@ -1,69 +1,96 @@
-import type { JSONSchema7, Tool, ToolExecutionOptions, ToolSet } from 'ai';
-import { invalidOption } from '../../errors/options';
-import { quote } from '../../errors/phrases';
-import { SuperstepError, type AgentTool, type AgentTools, type ToolContext } from '../../index';
-import { isRecord } from '../../messages/object-kind';
+import type { ModelMessage, Tool, ToolSet } from 'ai';
+import { checkKeys, invalidOption } from '../../errors/options';
+import { quote, quoteAll } from '../../errors/phrases';
+import {
+  WorkflowValidationError,
+  type AgentTool,
+  type AgentTools,
+  type ToolContext,
+} from '../../index';
+import { isPlainObject, isRecord } from '../../messages/object-kind';
+import { runRule } from './approval-rule';
+import type { OfferedTool } from './offered-tools';
 import { sdk } from './sdk';
+import { governed, type ToolApproval } from './tool-approval';
+import { contextSource } from './tool-context';
 
 /** By name: the AI SDK's `tool(…)`s, and superstep's own, such as those of an MCP server. */
 export type Tools = Readonly<Record<string, ToolSet[string] | AgentTool>>;
 
-type SdkTool = Tool<unknown, unknown>;
-
-/** A tool that came from the SDK, with what only a provider reads. */
-interface Adapted extends AgentTool {
-  readonly hints?: Pick<SdkTool, 'strict' | 'inputExamples' | 'providerOptions'>;
+/** The settings for tools that AI SDK 7 has. superstep applies them itself, on SDK 6 too. */
+export interface ToolSettings<T extends Tools = Tools> {
+  /** Which calls a person must approve, and which are denied. */
+  readonly toolApproval?: ToolApproval<T>;
+  /** Each tool's `context`. A tool with a `contextSchema` and no entry reads the call's `runtime`. */
+  readonly toolsContext?: { readonly [Name in keyof T]?: unknown };
 }
 
+type SdkTool = Tool<unknown, unknown>;
+
 /** Makes AI SDK tools fit wherever superstep takes tools. An `Agent` does this with its own. */
-export function toAgentTools(tools: Tools): AgentTools {
+export function toAgentTools<T extends Tools>(
+  tools: T,
+  settings?: ToolSettings<NoInfer<T>>,
+): AgentTools;
+export function toAgentTools(tools: Tools, settings: ToolSettings = {}): AgentTools {
   if (!isRecord(tools)) {
     throw invalidOption('tools', 'an object from name to tool, and not a list or a promise');
   }
+  checkKeys('toAgentTools', settings, ['toolApproval', 'toolsContext']);
+  const { toolApproval = {}, toolsContext = {} } = settings;
+  if (typeof toolApproval !== 'function') checkNames('toolApproval', toolApproval, tools);
+  checkNames('toolsContext', toolsContext, tools);
   const entries = Object.entries(tools).map(([name, tool]) => {
     if (typeof tool?.execute !== 'function' || ('type' in tool && tool.type === 'provider')) {
       const expected =
         "a tool with an execute function, and not one of a provider's built-in tools";
       throw invalidOption(`Tool ${quote(name)}`, expected);
     }
-    return [name, 'inputSchema' in tool ? adapt(tool as SdkTool) : tool] as const;
+    const own = 'inputSchema' in tool ? adapt(name, tool as SdkTool, toolsContext[name]) : tool;
+    return [name, governed(name, own, tools, settings)] as const;
   });
   return Object.fromEntries(entries);
 }
 
-/** Types the second argument of an AI SDK tool's `execute` or `needsApproval`. */
-export function toolContext(options: Pick<ToolExecutionOptions, 'toolCallId'>): ToolContext {
-  if ('idempotencyKey' in options) return options as ToolContext;
-  throw new SuperstepError(
-    'CONTEXT_MISUSE',
-    'toolContext works only in a tool that an agent runs.',
-  );
+/** A misspelt name would leave a dangerous tool without its approval. */
+function checkNames(option: string, byName: object, tools: Tools): void {
+  if (!isPlainObject(byName))
+    throw invalidOption(option, "an object with the tools' names as keys");
+  const unknown = Object.keys(byName).filter((name) => !Object.hasOwn(tools, name));
+  if (unknown.length === 0) return;
+  const known = quoteAll(Object.keys(tools)) || 'none';
+  const message = `${option} names ${quoteAll(unknown)}, but the tools are: ${known}.`;
+  throw new WorkflowValidationError('INVALID_OPTION', message);
 }
 
-/** The tools as the model is told of them. They have no `execute`, so the SDK runs none. */
-export async function offered(tools: AgentTools): Promise<ToolSet> {
-  const entries = Object.entries<Adapted>(tools).map(async ([name, tool]) => {
-    const parameters = (await tool.parameters) ?? { type: 'object', properties: {} };
-    const inputSchema = sdk().jsonSchema(parameters as JSONSchema7);
-    return [name, { ...tool.hints, description: tool.description, inputSchema }] as const;
-  });
-  return Object.fromEntries(await Promise.all(entries));
-}
-
-function adapt(tool: SdkTool): Adapted {
-  const { description, needsApproval, strict, inputExamples, providerOptions } = tool;
+function adapt(name: string, tool: SdkTool, givenContext: unknown): OfferedTool {
+  const { needsApproval, strict, inputExamples, providerOptions } = tool;
+  const description = tool.description as OfferedTool['description' | 'describe'];
   const schema = sdk().asSchema(tool.inputSchema);
+  const contextFrom = contextSource(name, tool, givenContext);
+  const sdkOptions = async (context: ToolContext, messages: ModelMessage[]) => ({
+    ...context,
+    abortSignal: context.signal,
+    messages,
+    context: await contextFrom(context.runtime),
+  });
   // Kept, so that the node can refuse a misspelt `needsApproval`.
   const nearMisses = Object.entries(tool).filter(([key]) => /approv/i.test(key));
   return {
     ...Object.fromEntries(nearMisses),
-    description,
+    ...(typeof description === 'function' ? { describe: description } : { description }),
     onError: (tool as Pick<AgentTool, 'onError'>).onError,
     parameters: schema.jsonSchema,
     hints: { strict, inputExamples, providerOptions },
+    contextFrom,
     needsApproval:
       typeof needsApproval === 'function'
-        ? (input, context) => needsApproval(input, sdkOptions(context))
+        ? async (input, context) => {
+            const { verdict, isBlind } = await runRule(async (messages) =>
+              needsApproval(input, await sdkOptions(context, messages)),
+            );
+            return verdict || isBlind;
+          }
         : needsApproval,
     async parse(input) {
       const result = (await schema.validate?.(input)) ?? { success: true, value: input };
@@ -71,14 +98,10 @@ function adapt(tool: SdkTool): Adapted {
       throw result.error;
     },
     async execute(input, context) {
-      const output = await lastOf(await tool.execute!(input, sdkOptions(context)));
+      const output = await lastOf(await tool.execute!(input, await sdkOptions(context, [])));
       return tool.toModelOutput ? modelOutput(tool, context.toolCallId, input, output) : output;
     },
   };
-}
-
-function sdkOptions(context: ToolContext): ToolExecutionOptions & ToolContext {
-  return { ...context, abortSignal: context.signal, messages: [] };
 }
 
 /** A tool may yield its progress, and then its result. */

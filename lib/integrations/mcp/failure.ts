@@ -38,19 +38,23 @@ function withoutSecrets(settings: Settings, text: string): string {
     .reduce((shown, secret) => shown.replaceAll(secret, '[hidden]'), text);
 }
 
+export function isConnectionClosed(error: unknown): boolean {
+  return isFromSdk(error, sdk().types.ErrorCode.ConnectionClosed, ': Connection closed');
+}
+
+/** Servers use these codes for errors of their own too, so the text must match as well. */
+function isFromSdk(error: unknown, code: number, text: string): boolean {
+  return (
+    error instanceof sdk().types.McpError && error.code === code && error.message.endsWith(text)
+  );
+}
+
 function explain({ timeoutMs }: Settings, error: unknown): string {
-  const { McpError, ErrorCode } = sdk().types;
-  const reason = reasonOf(error);
-  if (error instanceof McpError) {
-    // Servers use these codes for errors of their own too, so the text must match as well.
-    const is = (code: number, text: string) => error.code === code && reason.endsWith(text);
-    if (is(ErrorCode.ConnectionClosed, ': Connection closed')) {
-      return 'the connection ended before it answered.';
-    }
-    if (is(ErrorCode.RequestTimeout, ': Request timed out')) {
-      return `it did not answer within the timeoutMs of ${timeoutMs}.`;
-    }
+  if (isConnectionClosed(error)) return 'the connection ended before it answered.';
+  if (isFromSdk(error, sdk().types.ErrorCode.RequestTimeout, ': Request timed out')) {
+    return `it did not answer within the timeoutMs of ${timeoutMs}.`;
   }
+  const reason = reasonOf(error);
   // `fetch` says only that it failed, and keeps the reason in the cause.
   const cause = (error as Error | null)?.cause;
   return cause === undefined ? reason : `${reason} (${reasonOf(cause)})`;

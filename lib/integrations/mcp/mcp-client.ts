@@ -5,7 +5,7 @@ import { checkKeys, invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
 import type { AgentTools } from '../../index';
 import { Connection } from './connection';
-import { failure, failureOf } from './failure';
+import { failure, failureOf, isConnectionClosed } from './failure';
 import { listTools } from './listing';
 import { toSettings, type McpOptions, type Settings } from './options';
 import { outputCheckOf } from './output-check';
@@ -91,6 +91,8 @@ export class McpClient {
       return await Promise.race([aborted, this.#send((client) => send(client, limits))]);
     } catch (error) {
       signal?.throwIfAborted();
+      // Older SDKs leave such a request's timer running, which would keep the process alive.
+      if (isConnectionClosed(error)) own.abort();
       throw failureOf(this.#settings, action, error);
     } finally {
       signal?.removeEventListener('abort', abort);

@@ -1,0 +1,233 @@
+// superstep/ai and the state graph's model, on whichever AI SDK is installed.
+const assert = require('node:assert/strict');
+const { createServer } = require('node:http');
+const { json } = require('node:stream/consumers');
+const { mock, test, before, after } = require('node:test');
+const timers = require('node:timers/promises');
+const { createAnthropic } = require('@ai-sdk/anthropic');
+const { createAzure } = require('@ai-sdk/azure');
+const { createOpenAI } = require('@ai-sdk/openai');
+const { createOpenAICompatible } = require('@ai-sdk/openai-compatible');
+const ai = require('ai');
+const { Agent, toolContext } = require('superstep/ai');
+const { StateWorkflow } = require('superstep/state-graph');
+const { z } = require('zod');
+
+const isSeven = parseInt(require('ai/package.json').version) >= 7;
+const ARGUMENTS = '{"euros":60}';
+
+/** Each protocol's whole body, and its stream, for a reply of `text` or else a call of `pay`. */
+const PROTOCOLS = {
+  completions(text) {
+    const call = { index: 0, id: 'c1', type: 'function' };
+    const calls = [{ ...call, function: { name: 'pay', arguments: ARGUMENTS } }];
+    const message = { role: 'assistant', ...(text ? { content: text } : { tool_calls: calls }) };
+    const choice = { index: 0, finish_reason: text ? 'stop' : 'tool_calls' };
+    const usage = { prompt_tokens: 7, completion_tokens: 3 };
+    const body = (more) => ({ id: 'r', created: 1, choices: [{ ...choice, ...more }], usage });
+    return [body({ message }), [body({ delta: message })]];
+  },
+  responses(text) {
+    const content = [{ type: 'output_text', text, annotations: [] }];
+    const call = { type: 'function_call', call_id: 'c1', name: 'pay', arguments: ARGUMENTS };
+    const kind = text ? { type: 'message', role: 'assistant', content } : call;
+    const item = { id: 'i', status: 'completed', ...kind };
+    const usage = { input_tokens: 7, output_tokens: 3 };
+    const response = { id: 'r', created_at: 1, model: 'm', output: [item], usage };
+    const delta = { type: 'response.output_text.delta', item_id: 'i', delta: text };
+    const events = [
+      { type: 'response.created', response },
+      { type: 'response.output_item.added', output_index: 0, item },
+      ...(text ? [delta] : []),
+      { type: 'response.output_item.done', output_index: 0, item },
+      { type: 'response.completed', response },
+    ];
+    return [response, events];
+  },
+  messages(text) {
+    const call = { type: 'tool_use', id: 'c1', name: 'pay' };
+    const block = text ? { type: 'text', text } : { ...call, input: JSON.parse(ARGUMENTS) };
+    const delta = text
+      ? { type: 'text_delta', text }
+      : { type: 'input_json_delta', partial_json: ARGUMENTS };
+    const end = { stop_reason: text ? 'end_turn' : 'tool_use' };
+    const usage = { input_tokens: 7, output_tokens: 3 };
+    const message = { type: 'message', id: 'r', role: 'assistant', usage };
+    const empty = text ? { type: 'text', text: '' } : call;
+    const events = [
+      { type: 'message_start', message },
+      { type: 'content_block_start', index: 0, content_block: empty },
+      { type: 'content_block_delta', index: 0, delta },
+      { type: 'content_block_stop', index: 0 },
+      { type: 'message_delta', delta: end, usage },
+      { type: 'message_stop' },
+    ];
+    return [{ ...message, ...end, content: [block] }, events];
+  },
+};
+
+const CALL = '';
+/** What the server does with the next requests: text, `CALL`, or a function that takes over. */
+let script = [];
+let sent = [];
+let url;
+const toStream = (events) => events.map((one) => `data: ${JSON.stringify(one)}\n\n`).join('');
+
+const server = createServer(async (request, response) => {
+  if (request.method === 'GET') return;
+  const body = await json(request);
+  sent.push(body);
+  const next = script.shift();
+  const text = typeof next === 'function' ? await next(response) : next;
+  if (typeof text !== 'string') return;
+  const [whole, events] = PROTOCOLS[/(\w+)(\?|$)/.exec(request.url)[1]](text);
+  response.setHeader('content-type', body.stream ? 'text/event-stream' : 'application/json');
+  response.end(body.stream ? toStream(events) : JSON.stringify(whole));
+});
+before(async () => {
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  url = `http://127.0.0.1:${server.address().port}`;
+});
+after(() => (server.closeAllConnections(), server.close()));
+
+const at = () => ({ baseURL: `${url}/v1`, apiKey: 'not-a-real-key' });
+const MODELS = {
+  'openai.chat': () => createOpenAI(at()).chat('gpt-5'),
+  'openai.responses': () => createOpenAI(at())('gpt-5'),
+  azure: () => createAzure(at())('gpt-5'),
+  anthropic: () => createAnthropic(at())('claude-sonnet-4-5'),
+  compatible: () => createOpenAICompatible({ ...at(), name: 'own' })('m'),
+};
+
+function agentWith(replies, settings, provider = 'openai.chat') {
+  [script, sent] = [replies, []];
+  return new Agent({ name: 'clerk', instructions: 'Pay.', model: MODELS[provider](), ...settings });
+}
+
+/** Runs one call of `pay`, and tells whether a person was asked and what the tool was given. */
+async function pay({ tool, settings, provider, approved = true, ...options }) {
+  const seen = { asked: false, runs: [] };
+  const execute = (_, given) => (seen.runs.push(given), 'receipt-1');
+  const inputSchema = z.object({ euros: z.number() });
+  const tools = { pay: ai.tool({ inputSchema, execute, ...tool }) };
+  const onRequest = () => ((seen.asked = true), { approved });
+  const agent = agentWith([CALL, '{"ok":true}'], { tools, ...settings }, provider);
+  return { response: await agent.run('Go', { onRequest, ...options }), ...seen };
+}
+
+for (const provider of Object.keys(MODELS)) {
+  for (const streams of [false, true]) {
+    const onText = streams ? () => {} : undefined;
+
+    test(`${provider}, streams: ${streams}: an approved tool, output and usage`, async () => {
+      const settings = { output: z.object({ ok: z.boolean() }) };
+      const tool = { needsApproval: true };
+      const { response, asked, runs } = await pay({ provider, tool, settings, onText });
+      assert.deepEqual([response.value, asked, runs.length], [{ ok: true }, true, 1]);
+      assert.deepEqual(response.usage, { inputTokens: 14, outputTokens: 6, totalTokens: 20 });
+      assert.match(JSON.stringify(sent[1]), /receipt-1/);
+      assert.match(JSON.stringify(sent[0]), /Pay\./);
+    });
+
+    test(`${provider}, streams: ${streams}: a retry, and then a refusal`, async () => {
+      const refuse = (status) => (response) =>
+        response.writeHead(status, { 'retry-after': '0' }).end('{}');
+      const agent = agentWith([refuse(429), refuse(401)], {}, provider);
+      const { cause } = await agent.run('Go', { onText }).catch((error) => error);
+      assert.equal(cause.code, 'PROVIDER_REFUSED');
+      assert.match(cause.message, /HTTP 401 after 2 attempts/);
+    });
+  }
+
+  test(`${provider}: a stream that ends too soon is no reply`, async () => {
+    const cut = (response) => {
+      const [, events] = PROTOCOLS[/(\w+)(\?|$)/.exec(response.req.url)[1]]('Half');
+      const begun = events.slice(0, 3).map((one) => structuredClone(one));
+      if (begun[0].choices) begun[0].choices[0].finish_reason = null;
+      response.writeHead(200, { 'content-type': 'text/event-stream' }).end(toStream(begun));
+    };
+    const agent = agentWith([cut], {}, provider);
+    const { cause } = await agent.run('Go', { onText() {} }).catch((error) => error);
+    assert.equal(cause?.code, 'MODEL_FAILED');
+  });
+}
+
+test("an error in the middle of a stream is left to the node's retry", async () => {
+  const overloaded = { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } };
+  const events = [...PROTOCOLS.messages('Half')[1].slice(0, 3), overloaded];
+  const agent = agentWith([(response) => response.end(toStream(events))], {}, 'anthropic');
+  const { cause } = await agent.run('Go', { onText() {} }).catch((error) => error);
+  assert.deepEqual([cause.code, sent.length], ['MODEL_FAILED', 1]);
+});
+
+for (const [name, given] of Object.entries({
+  needsApproval: { tool: { needsApproval: ({ euros }) => euros > 50 } },
+  'a status': { settings: { toolApproval: { pay: 'user-approval' } } },
+  'a rule': { settings: { toolApproval: { pay: ({ euros }) => euros > 50 && 'user-approval' } } },
+  'one rule for all': { settings: { toolApproval: () => ({ type: 'user-approval' }) } },
+})) {
+  test(`a tool runs only once approved, by ${name}`, async () => {
+    for (const approved of [false, true]) {
+      const { asked, runs } = await pay({ ...given, approved });
+      assert.deepEqual([asked, runs.length], [true, Number(approved)]);
+    }
+  });
+}
+
+test('a tool gets its context, and so does its description', async () => {
+  const contextSchema = z.object({ till: z.string() });
+  const tool = { contextSchema, description: ({ context }) => `Pays from ${context.till}` };
+  const context = { till: 'north' };
+  for (const given of [{ settings: { toolsContext: { pay: context } } }, { runtime: context }]) {
+    const { runs } = await pay({ tool, ...given });
+    assert.deepEqual(runs[0].context, context);
+    assert.equal(typeof toolContext(runs[0]).idempotencyKey, 'string');
+    assert.equal(sent[0].tools[0].function.description, 'Pays from north');
+  }
+});
+
+test('reasoning reaches the provider on SDK 7, and is refused on 6', async () => {
+  const make = () => agentWith(['Yes.'], { reasoning: 'high' });
+  if (!isSeven) return assert.throws(make, /needs AI SDK 7/);
+  await make().run('Think');
+  assert.equal(sent[0].reasoning_effort, 'high');
+});
+
+test('a Retry-After of over a minute is waited out', async () => {
+  const sleep = mock.method(timers, 'setTimeout', async () => {});
+  const limit = (response) => response.writeHead(429, { 'retry-after': '90' }).end('{}');
+  assert.equal((await agentWith([limit, 'At last.']).run('Go')).text, 'At last.');
+  assert.ok(sleep.mock.calls.some(({ arguments: [ms] }) => ms === 90_000));
+  sleep.mock.restore();
+});
+
+test("a call outlasts the limit of fetch, which the application's requests keep", async (t) => {
+  await fetch('data:,');
+  const key = Symbol.for('undici.globalDispatcher.1');
+  const usual = globalThis[key];
+  globalThis[key] = new usual.constructor({ headersTimeout: 1, bodyTimeout: 1 });
+  t.after(() => (globalThis[key] = usual));
+  const timedOut = () => fetch(url).catch(({ cause }) => cause.code);
+  const agent = agentWith([async () => (await timedOut(), timedOut())], { maxRetries: 0 });
+  assert.equal((await agent.run('Go')).text, 'UND_ERR_HEADERS_TIMEOUT');
+});
+
+for (const llmProvider of ['openai', 'azure_openai', 'anthropic', 'hosted_llm']) {
+  test(`a state workflow calls ${llmProvider}`, async () => {
+    const llmBaseUrl = `${url}/v1`;
+    class Greeter extends StateWorkflow {
+      config = { name: 'greeter', description: 'Greets', llmProvider, llmBaseUrl, llmApiKey: 'k' };
+      defineState() {
+        return { answer: {} };
+      }
+      setupNodes(graph) {
+        graph.addNode('ask', async () => ({ answer: (await this.llm.invoke('Hi')).content }));
+      }
+      setupEdges(graph) {
+        graph.setEntryPoint('ask');
+      }
+    }
+    script = ['Hello.'];
+    assert.equal((await new Greeter().execute({ content: 'Hi' })).answer, 'Hello.');
+  });
+}
