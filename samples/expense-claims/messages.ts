@@ -1,8 +1,9 @@
 import { Transform } from 'class-transformer';
 import {
+  Equals,
   IsBoolean,
-  IsEmpty,
   IsIn,
+  IsOptional,
   Matches,
   ValidateBy,
   type ValidationOptions,
@@ -18,8 +19,11 @@ const mustBe = (rule: string): ValidationOptions => ({
 });
 const IsText = () => Matches(/\S/, mustBe('text'));
 
+/** With more digits than these, a number no longer holds every cent. */
+const MONEY = /^\d{1,13}(\.\d\d?)?$/;
+
 // IsNumber({ maxDecimalPlaces }) would throw on a number such as 1e-7.
-const isMoney = (n: unknown) => typeof n === 'number' && n > 0 && /^\d+(\.\d\d?)?$/.test(`${n}`);
+const isMoney = (n: unknown) => typeof n === 'number' && n > 0 && MONEY.test(`${n}`);
 const IsMoney = () =>
   ValidateBy(
     { name: 'isMoney', validator: { validate: isMoney } },
@@ -36,8 +40,7 @@ const toCategory = (text: string) =>
 const toFlag = (text: string) => (/^(true|false)$/i.test(tidy(text)) ? /true/i.test(text) : text);
 
 /** "1,290" and "1.290" are not read: each is a thousand times more in one country than in another. */
-export const toAmount = (text: string) =>
-  /^\d{1,13}(\.\d\d?)?$/.test(tidy(text)) ? Number(text) : text;
+export const toAmount = (text: string) => (MONEY.test(tidy(text)) ? Number(text) : text);
 
 /** The input. A plain object is turned into this class and checked before a run exists. */
 @Message('expenses.claim')
@@ -67,7 +70,8 @@ export class Claim {
   receipt!: boolean;
 
   /** Set by the file's reader, so that a repeated id is listed with the claim's other faults. */
-  @IsEmpty({ message: 'id is already used by claim $value' })
+  @IsOptional()
+  @Equals(null, { message: 'id is already used by claim $value' })
   duplicateOf?: number;
 }
 

@@ -43,8 +43,10 @@ export function printWaiting(howToAnswer: string): Outcome {
 
 export function printRefusal(why: string, issues: readonly ValidationIssue[]): Outcome {
   console.log(`  ${paint('red', 'refused')} ${why}:`);
-  for (const { message } of issues) {
-    console.log(`    - ${plain(message)}`);
+  for (const { path, message } of issues) {
+    // The messages of our own rules begin with their field. That of an unknown field does not.
+    const isNamed = message.startsWith(path) || path === 'duplicateOf';
+    console.log(`    - ${plain(isNamed ? message : `${path}: ${message}`)}`);
   }
   return 'refused';
 }

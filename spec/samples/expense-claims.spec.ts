@@ -269,18 +269,19 @@ describe("the user's own file", () => {
 
   test('a claim as people type it is the same claim as its clean form', async () => {
     const typed = { id: 'A-1 ', category: ' Meals', amount: '118.50', receipt: 'TRUE' };
-    const unclear = ['1,290', '1.290', '', '0x10'].map((amount) =>
+    const unclear = ['1,290', '1.290', '', '0x10', 2 ** 60].map((amount) =>
       claim({ id: `B${amount}`, amount }),
     );
     const first = await run(
-      file([claim({ ...typed, answer: { approved: 'true' } }), claim({}), ...unclear]),
+      file([claim({ ...typed, answer: { approved: 'true' } }), claim({ notes: '' }), ...unclear]),
     );
     expect(first.stdout).toContain('A-1 · E-1 · Taxi · 118.50\n');
     expect(first.stdout).toMatch(
       /E-1 claims 118.50: Taxi\n.*has a receipt\n.*within the meals limit/,
     );
+    expect(first.stdout).toContain('- notes: ');
     expect(first.stdout).toContain('id is already used by claim 1');
-    expect(first.stdout).toContain('Claims: 1 approved, 5 refused.');
+    expect(first.stdout).toContain('Claims: 1 approved, 6 refused.');
     const { stdout } = await run(file([claim({ category: 'meals', amount: 118.5 })]));
     expect(stdout).toContain('decided earlier');
   });

@@ -1,6 +1,6 @@
 import { reasonOf } from '../../errors/phrases';
 import { describeIssues } from '../../errors/refusals';
-import { SuperstepError, type ErrorCode, type Problem } from '../../index';
+import { SuperstepError, type ErrorCode, type Problem, type ValidationIssue } from '../../index';
 import { failureLines, ownFrames } from './failure';
 import { linesOf, tell } from './screen';
 
@@ -23,10 +23,7 @@ const OUTCOMES = {
 /** `stored` is the failure as the run holds it, which also has the delivery's input. */
 export function report(error: unknown, stored?: Problem): void {
   const { code, issues = [], accepted, runId } = error instanceof SuperstepError ? error : {};
-  const message = issues.length
-    ? reasonOf(error).replace(` ${describeIssues(issues)}.`, '')
-    : reasonOf(error);
-  const [first = '', ...more] = linesOf(message);
+  const [first = '', ...more] = linesOf(withoutIssues(reasonOf(error), issues));
   tell(['red', `✗ ${code ?? 'Error'}`], `  ${first}`);
   for (const line of more) tell(`  ${line}`);
   for (const { path, message } of issues) tell('  - ', ['bold', path], path && ': ', message);
@@ -35,6 +32,13 @@ export function report(error: unknown, stored?: Problem): void {
   const hint = accepted && !stored ? OUTCOMES[`${accepted}`] : code && HINTS[code];
   if (hint) tell(`  ${hint}`);
   if (accepted && !stored && runId !== undefined) tell(['dim', `  run ${runId}`]);
+}
+
+/** The issues get a line each. Of their list in the message, only the count of unlisted ones stays. */
+function withoutIssues(message: string, issues: readonly ValidationIssue[]): string {
+  if (issues.length === 0) return message;
+  const list = ` ${describeIssues(issues)}`;
+  return message.replace(`${list}.`, '').replace(`${list};`, ` these ${issues.length}`);
 }
 
 /** Where the user's code threw. An error of ours says all in its message. */
