@@ -40,13 +40,20 @@ describe.each(['America/Los_Angeles', 'Pacific/Kiritimati', 'UTC'])('in the zone
     const { code, db } = await newAccount();
     const program = `
       const { TenantDb } = require('node:module').createRequire(process.argv[1])('superstep/tenant-db');
+      const assert = require('node:assert/strict');
       const db = new TenantDb('${code}', ${JSON.stringify(server)});
       const rowOf = (day, at) => ({ day, days: [[day, null]], born: day, at, ats: [at], moment: at });
-      const [day, at] = [new Date('${DAY}'), new Date('${AT}')];
+      const [day, midnight, at] = [new Date('${DAY}'), new Date(2024, 2, 10), new Date('${AT}')];
       (async () => {
-        await db.insert('t', [rowOf(day, at), rowOf(new Date(2024, 2, 10), at), rowOf('2024-03-10', '${AT}')]);
-        await db.query('INSERT INTO t (day, days, born, at, ats, moment) VALUES ($1, $2, $3, $4, $5, $6)',
-          Object.values(rowOf(day, at)));
+        await db.insert('t', [rowOf(day, at), rowOf(midnight, at), rowOf('2024-03-10', '${AT}')]);
+        for (const given of [day, midnight]) {
+          await db.query('INSERT INTO t (day, days, born, at, ats, moment) VALUES ($1, $2, $3, $4, $5, $6)',
+            Object.values(rowOf(given, at)));
+        }
+        await assert.rejects(db.query('SELECT no_such, $1', [midnight]), /no_such/);
+        const moments = { at: midnight, ats: [midnight], moment: midnight };
+        assert.deepEqual((await db.query('SELECT $1::timestamp AS at, $2::timestamp[] AS ats, $3::timestamptz AS moment',
+          Object.values(moments)))[0], moments);
         const [first] = await db.select('t');
         await db.update('t', first, { where: { id: first.id } });
         console.log(JSON.stringify(await db.select('t', { where: rowOf(day, at) })));
@@ -56,7 +63,7 @@ describe.each(['America/Los_Angeles', 'Pacific/Kiritimati', 'UTC'])('in the zone
 
     expect(stderr).toBe('');
     const rows = JSON.parse(stdout);
-    expect(rows).toMatchObject(Array(4).fill(row));
+    expect(rows).toMatchObject(Array(5).fill(row));
     expect(rows[0].made).toBe(rows[0].made_at);
     expect(await db.query('SELECT DISTINCT day::text, days::text, at::text FROM t')).toEqual([
       { day: '2024-03-10', days: '{{2024-03-10,NULL}}', at: '2024-03-10 02:30:00.123' },

@@ -14,6 +14,7 @@ const ZONELESS = [1082, 1114];
 const ZONELESS_ARRAYS = [1182, 1115];
 const TEXT_ARRAY = 1009;
 
+const DAY_MS = 86_400_000;
 const ISO_STYLE = /^(\d+)(-\d\d-\d\d)(?: ([\d:.]+))?( BC)?$/;
 
 /** Parsers for one pool. pg's global ones belong to the application, so they are only read. */
@@ -25,7 +26,7 @@ export function utcParsers(global: CustomTypesConfig): CustomTypesConfig {
     if (!ZONELESS_ARRAYS.includes(type)) return usual;
     return (text) => inUtc(usual(text), usualFor(TEXT_ARRAY)(text));
   };
-  return { getTypeParser } as CustomTypesConfig;
+  return { getTypeParser };
 }
 
 /** Only a `Date` is read again. `infinity` stays, and so does text that an application's parser gives. */
@@ -46,11 +47,17 @@ export function withUtcDates(value: unknown): unknown {
   });
 }
 
-/** A value for a `date` column. `new Date(2024, 1, 29)` means that day, even where UTC has the 28th. */
+/** Whether `value` is or holds a `Date` at a local midnight that is not midnight in UTC too. */
+export function hasLocalMidnight(value: unknown): boolean {
+  if (Array.isArray(value)) return value.some(hasLocalMidnight);
+  if (!isDate(value) || value.getTime() % DAY_MS === 0) return false;
+  return new Date(value).setHours(0, 0, 0, 0) === value.getTime();
+}
+
+/** A value for a `date`. `new Date(2024, 1, 29)` means that day, even where UTC has the 28th. */
 export function asDays(value: unknown): unknown {
   return mapDates(value, (date) => {
-    const isLocalMidnight = new Date(date).setHours(0, 0, 0, 0) === date.getTime();
-    if (!isLocalMidnight) return date;
+    if (!hasLocalMidnight(date)) return date;
     return new Date(
       new Date(0).setUTCFullYear(date.getFullYear(), date.getMonth(), date.getDate()),
     );

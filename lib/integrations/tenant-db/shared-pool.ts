@@ -1,10 +1,11 @@
 import type { Pool, PoolClient, QueryResult } from 'pg';
 import { ignore, loadPg } from '../pg';
 import type { Account } from './account';
-import { utcParsers, withUtcDates } from './dates';
+import { utcParsers } from './dates';
+import { parametersOf } from './parameters';
 import { sessionSettings } from './session';
 import type { Server } from './settings';
-import type { ColumnKind, Statement, TenantRow } from './statements';
+import type { Statement, TenantRow } from './statements';
 
 export interface PoolSettings {
   readonly server: Server;
@@ -19,14 +20,8 @@ export type Result = QueryResult<TenantRow>;
 const GRACE_MS = 1000;
 
 /** By output function, which a domain shares with its base type. */
-const COLUMN_KINDS = `SELECT attname, CASE
-    WHEN type.typoutput IN ('json_out'::regproc, 'jsonb_out'::regproc) THEN 'json'
-    WHEN 'date_out'::regproc IN (type.typoutput, element.typoutput) THEN 'date' END AS kind
-  FROM pg_attribute JOIN pg_type type ON type.oid = atttypid
-    LEFT JOIN pg_type element ON element.oid = type.typelem
-  WHERE attrelid = $1::regclass`;
-
-type KindRow = { attname: string; kind: ColumnKind };
+const JSON_COLUMNS = `SELECT attname FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+  WHERE attrelid = $1::regclass AND typoutput IN ('json_out'::regproc, 'jsonb_out'::regproc)`;
 
 /** How the server refuses DISCARD ALL inside a transaction. */
 const IN_TRANSACTION = '25001';
@@ -80,16 +75,17 @@ export class SharedPool {
     return this.#withClient({ resets: false }, async (client) => {
       if (parameters.isEmpty) return client.query<TenantRow>(text);
       // Not cached, since a migration may change a column's type under a running worker.
-      const { rows } = await client.query<KindRow>(COLUMN_KINDS, [table]);
-      const kinds = new Map(rows.map(({ attname, kind }) => [attname, kind]));
-      return client.query<TenantRow>(text, parameters.encode(kinds));
+      const { rows } = await client.query<{ attname: string }>(JSON_COLUMNS, [table]);
+      const values = parameters.encode(rows.map((row) => row.attname));
+      return client.query<TenantRow>(text, await parametersOf(client, text, values));
     });
   }
 
   runRaw(text: string, values: readonly unknown[]): Promise<Result> {
     return this.#withClient({ resets: true }, async (client) => {
+      const sent = await parametersOf(client, text, values);
       // pg gives a list when the text holds several statements.
-      return [await client.query<TenantRow>(text, values.map(withUtcDates))].flat().at(-1)!;
+      return [await client.query<TenantRow>(text, sent)].flat().at(-1)!;
     });
   }
 

@@ -1,6 +1,5 @@
 import { checkKeys, invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
-import { asDays, withUtcDates } from './dates';
 import { entriesOf, identifier } from './names';
 
 export type TenantRow = Record<string, unknown>;
@@ -18,9 +17,6 @@ export interface ChangeOptions {
   /** As in `select`, with at least one column. */
   readonly where: object;
 }
-
-/** The types of column whose values are sent in a way of their own. `date` includes its arrays. */
-export type ColumnKind = 'json' | 'date' | null;
 
 /** The protocol counts a statement's parameters in 16 bits. */
 const MOST_PARAMETERS = 65_535;
@@ -44,13 +40,11 @@ export class Bindings {
     return `$${this.#entries.push([column, value])}`;
   }
 
-  encode(kinds: ReadonlyMap<string, ColumnKind>): unknown[] {
-    return this.#entries.map(([column, value]) => {
-      const kind = kinds.get(column);
-      // Left to itself, pg sends a list as a PostgreSQL array, and a string without JSON's quotes.
-      if (kind === 'json' && value !== null) return JSON.stringify(value);
-      return withUtcDates(kind === 'date' ? asDays(value) : value);
-    });
+  /** Left to itself, pg sends a list as a PostgreSQL array, and a string without JSON's quotes. */
+  encode(jsonColumns: readonly string[]): unknown[] {
+    return this.#entries.map(([column, value]) =>
+      value !== null && jsonColumns.includes(column) ? JSON.stringify(value) : value,
+    );
   }
 }
 

@@ -4,7 +4,7 @@ import { trace } from '@opentelemetry/api';
 import { langfuse } from 'superstep/otel';
 import { compileInto, root, startNode } from '../../samples/processes';
 import { fakeClock } from '../../support/fake-clock';
-import { chain, never, node, output, tempFolder, thrownBy } from '../../support/helpers';
+import { chain, never, node, output, tempFolder } from '../../support/helpers';
 import { clerk, LEAK, runWithPlants, secrets, serve, useEnv, useWarnings } from '../recording';
 import { collector, inMemory, named, pathsOf } from './collector';
 
