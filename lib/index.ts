@@ -25,7 +25,7 @@ export {
 } from './messages/chat/chat-message';
 export { Conversation } from './messages/chat/conversation';
 export { toJsonSchema, type JsonSchema } from './messages/json-schema';
-export { Message, type MessageOptions } from './messages/message-decorator';
+export { Message, type MessageOptions, type UnknownFields } from './messages/message-decorator';
 export type { StandardSchema } from './messages/standard-schema';
 export { union, type TypeOf, type TypeToken, type UnionToken } from './messages/type-token';
 

@@ -1,4 +1,4 @@
-// An executor can be a function. Its type tokens type the code, and build() checks each edge.
+// An executor can be a function. Its type tokens type the code, and each edge is checked.
 import { executor, TypeCompatibilityError, union, WorkflowBuilder } from 'superstep';
 import { z } from 'zod';
 
@@ -20,6 +20,7 @@ async function main() {
   console.log((await workflow.run(['already', 'split'])).getOutputs());
 
   try {
+    // @ts-expect-error -- the compiler refuses this edge too
     new WorkflowBuilder({ startExecutor: split }).addEdge(split, double).build();
   } catch (error) {
     if (!(error instanceof TypeCompatibilityError)) throw error;

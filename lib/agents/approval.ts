@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../errors/copies';
 import type { ChatMessage } from '../messages/chat/chat-message';
 import { Message } from '../messages/message-decorator';
 import { PlainShape } from '../messages/plain-shape';
@@ -17,6 +18,8 @@ export class ToolApprovalRequest {
   ) {}
 }
 
+recogniseCopies(ToolApprovalRequest, 'ToolApprovalRequest');
+
 /** The answer to a request for approval. */
 export interface Approval {
   readonly approved: boolean;
@@ -25,6 +28,8 @@ export interface Approval {
   /** Who decided. It is stored and audited with the answer, so take it from a login. */
   readonly by?: string;
 }
+
+const KEYS = ['approved', 'reason', 'by'];
 
 /** The token for that answer. */
 export const Approval: StandardSchema<Approval> = new PlainShape<Approval>(
@@ -36,6 +41,12 @@ export const Approval: StandardSchema<Approval> = new PlainShape<Approval>(
     ...['reason', 'by']
       .filter((path) => fields[path] !== undefined && typeof fields[path] !== 'string')
       .map((path) => ({ path, message: 'must be text' })),
+    ...Object.keys(fields)
+      .filter((key) => !KEYS.includes(key) && fields[key] !== undefined)
+      .map((path) => ({
+        path,
+        message: `is no part of an approval, which has ${KEYS.join(', ')}`,
+      })),
   ],
   {
     properties: {
@@ -44,10 +55,6 @@ export const Approval: StandardSchema<Approval> = new PlainShape<Approval>(
       by: { type: 'string' },
     },
     required: ['approved'],
+    additionalProperties: false,
   },
-  ({ approved, reason, by }) => ({
-    approved,
-    ...(reason !== undefined && { reason }),
-    ...(by !== undefined && { by }),
-  }),
 );

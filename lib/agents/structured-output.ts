@@ -1,4 +1,5 @@
-import { reasonOf } from '../errors/phrases';
+import type { SuperstepError } from '../errors/superstep-error';
+import { parseExactJson } from '../messages/exact-json';
 import type { MessageType } from '../messages/message-type';
 import { parse, type Parsed } from '../messages/outside-data';
 
@@ -10,9 +11,14 @@ export async function parseOutput(type: MessageType, reply: string): Promise<Par
   const text = reply.trim();
   let data: unknown;
   try {
-    data = JSON.parse(FENCED.exec(text)?.[1] ?? text);
+    data = parseExactJson(FENCED.exec(text)?.[1] ?? text, 'it');
   } catch (error) {
-    return { ok: false, issues: [{ path: '', message: `it is not JSON (${reasonOf(error)})` }] };
+    const { issues, message } = error as SuperstepError;
+    const isOfText = !issues?.some(({ path }) => path);
+    return {
+      ok: false,
+      issues: isOfText ? [{ path: '', message: message.replace(/\.$/, '') }] : issues!,
+    };
   }
   return parse(type, data);
 }

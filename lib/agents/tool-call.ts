@@ -1,6 +1,8 @@
 import { quote, quoteAll, reasonOf } from '../errors/phrases';
 import type { ToolCallRecord } from '../messages/chat/calls';
 import { ChatMessage, type ToolCall } from '../messages/chat/chat-message';
+import { maskFor } from '../messages/error-masking';
+import { parseExactJson } from '../messages/exact-json';
 import { toReadableJson, toText } from '../messages/readable-json';
 import type { NodeContext } from '../runtime/deliveries/node-context';
 import type { AgentSetup } from './agent-options';
@@ -69,7 +71,7 @@ export async function callTool(
       return { call, result: resultOf(toText(value)) };
     } catch (error) {
       if (work.onError === 'fail' && !hasRun) throw error;
-      return { call, result: resultOf(reasonOf(error), true) };
+      return { call, result: resultOf(maskFor(runtime)(reasonOf(error)), true) };
     }
   };
   const onResult = ({ result }: ToolCallRecord) => watcher.onResult(result);
@@ -115,8 +117,8 @@ async function argumentsOf(tool: AgentTool, call: ToolCall): Promise<unknown> {
     if (typeof call.input !== 'object' || call.input === null) {
       throw new TypeError('they must be a JSON object');
     }
-    // The message is frozen, and a tool may change what it is given.
-    const input: unknown = JSON.parse(JSON.stringify(call.input));
+    // A copy, since the message is frozen. It also refuses a number that the provider's SDK has rounded.
+    const input = parseExactJson(JSON.stringify(call.input), 'A number');
     return tool.parse ? await tool.parse(input) : input;
   } catch (cause) {
     throw new Error(`Invalid arguments for ${quote(call.name)}: ${reasonOf(cause)}`, { cause });

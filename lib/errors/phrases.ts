@@ -32,7 +32,10 @@ export function kindOf(value: unknown, nested = false): string {
     const kinds = new Set(value.map((item) => kindOf(item, true)));
     return kinds.size === 0 ? 'an empty list' : `a list that holds ${[...kinds].join(' and ')}`;
   }
-  const name = (Object.getPrototypeOf(value) as object | null)?.constructor?.name;
+  // An old-style class, such as that of decimal.js, sets `constructor` on each instance.
+  const own: unknown = Object.getOwnPropertyDescriptor(value, 'constructor')?.value;
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  const name = (typeof own === 'function' ? own : prototype?.constructor)?.name;
   return !name || name === 'Object' ? 'a plain object' : `an instance of ${name}`;
 }
 
@@ -40,6 +43,7 @@ export function kindOf(value: unknown, nested = false): string {
 export function formatPath(keys: readonly PropertyKey[]): string {
   const steps = keys.map((key) => {
     const text = String(key);
+    if (text.length > LONGEST_QUOTE) return `[${quote(text)}]`;
     if (/^\d+$/.test(text)) return `[${text}]`;
     return /^[A-Za-z_$][\w$]*$/.test(text) ? `.${text}` : `[${quote(text)}]`;
   });

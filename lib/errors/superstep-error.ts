@@ -1,3 +1,4 @@
+import { recogniseCopies } from './copies';
 import type { ErrorCode } from './error-code';
 
 /** One reason why a value from outside was refused. */
@@ -17,8 +18,10 @@ export interface ErrorDetails {
   readonly by?: string;
 }
 
-/** Messages are stored and logged. `issues` and `cause` keep everything. */
-const LONGEST_MESSAGE = 20_000;
+/** Messages are stored and logged. `cause` keeps everything. */
+export const LONGEST_MESSAGE = 20_000;
+/** Keeps a refusal small, however large the value was. */
+export const MOST_ISSUES = 100;
 
 export class SuperstepError extends Error {
   override name = 'SuperstepError';
@@ -26,7 +29,7 @@ export class SuperstepError extends Error {
   declare readonly executorId?: string;
   /** The sub-workflow nodes that lead to `executorId`, outermost first. */
   declare readonly path?: readonly string[];
-  /** Every failing field, for `INVALID_INPUT` and `INVALID_RESPONSE`. */
+  /** The first 100 failing fields, for `INVALID_INPUT` and `INVALID_RESPONSE`. The message counts the rest. */
   declare readonly issues?: readonly ValidationIssue[];
   /** For `UNKNOWN_REQUEST`: every id was right, and other answers came first. */
   declare readonly alreadyAnswered?: true;
@@ -46,10 +49,13 @@ export class SuperstepError extends Error {
     const text =
       message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
     super(text, cause === undefined ? undefined : { cause });
-    const known = Object.entries(details).filter(([, value]) => value !== undefined);
+    const issues = details.issues?.slice(0, MOST_ISSUES);
+    const known = Object.entries({ ...details, issues }).filter(([, value]) => value !== undefined);
     Object.assign(this, Object.fromEntries(known));
   }
 }
+
+recogniseCopies(SuperstepError, 'SuperstepError');
 
 export function hasCode(error: unknown, code: ErrorCode): error is SuperstepError {
   return error instanceof SuperstepError && error.code === code;

@@ -1,3 +1,4 @@
+import { recogniseCopies } from './copies';
 import type { BuildErrorCode } from './error-code';
 import { SuperstepError, type ErrorDetails } from './superstep-error';
 
@@ -10,6 +11,8 @@ export class WorkflowValidationError extends SuperstepError {
   }
 }
 
+recogniseCopies(WorkflowValidationError, 'WorkflowValidationError');
+
 export class EdgeDuplicationError extends WorkflowValidationError {
   override name = 'EdgeDuplicationError';
 
@@ -17,6 +20,8 @@ export class EdgeDuplicationError extends WorkflowValidationError {
     super('EDGE_DUPLICATION', message, details);
   }
 }
+
+recogniseCopies(EdgeDuplicationError, 'EdgeDuplicationError');
 
 export class TypeCompatibilityError extends WorkflowValidationError {
   override name = 'TypeCompatibilityError';
@@ -26,6 +31,8 @@ export class TypeCompatibilityError extends WorkflowValidationError {
   }
 }
 
+recogniseCopies(TypeCompatibilityError, 'TypeCompatibilityError');
+
 export class GraphConnectivityError extends WorkflowValidationError {
   override name = 'GraphConnectivityError';
 
@@ -33,3 +40,5 @@ export class GraphConnectivityError extends WorkflowValidationError {
     super('GRAPH_CONNECTIVITY', message, details);
   }
 }
+
+recogniseCopies(GraphConnectivityError, 'GraphConnectivityError');

@@ -1,3 +1,4 @@
+import { sharedByCopies } from '../errors/copies';
 import type { Class } from '../messages/type-token';
 import type { Executor } from './executor';
 
@@ -9,7 +10,7 @@ export interface AgentTraits {
   readonly classes: readonly Class[];
 }
 
-const traits = new WeakMap<Executor, AgentTraits>();
+const traits = sharedByCopies('agent traits', () => new WeakMap<Executor, AgentTraits>());
 
 export function markAsAgent(executor: Executor, agentTraits: AgentTraits): void {
   traits.set(executor, agentTraits);
@@ -19,7 +20,7 @@ export function agentTraitsOf(executor: Executor): AgentTraits | undefined {
   return traits.get(executor);
 }
 
-const conversationStarts = new WeakSet<Executor>();
+const conversationStarts = sharedByCopies('conversation starts', () => new WeakSet<Executor>());
 
 /** Marks the start of a graph that keeps one conversation for all its agents, in its state. */
 export function markAsConversationStart(start: Executor): Executor {

@@ -1,7 +1,8 @@
 import { quote, reasonOf } from '../errors/phrases';
 import { WorkflowValidationError } from '../errors/validation-errors';
 import { appended } from '../messages/lists';
-import { describeType, toMessageType, type MessageType } from '../messages/message-type';
+import { checkUnknownFields } from '../messages/message-decorator';
+import { describeType, stripping, toMessageType, type MessageType } from '../messages/message-type';
 import { isSameVariant } from '../messages/type-relations';
 import { declarationsOf, type Declaration } from './declarations';
 import { methodsOf, type Executor } from './executor';
@@ -33,13 +34,16 @@ export function compileHandlers(executor: Executor, id: string): Handlers {
       options?.sends === undefined ? undefined : typeOf(options.sends, 'sends', name, id);
     const yields =
       options?.yields === undefined ? undefined : typeOf(options.yields, 'yields', name, id);
+    checkUnknownFields(`unknownFields of ${quote(id)}`, options?.unknownFields);
+    const outside = (type: MessageType) =>
+      options?.unknownFields === 'strip' ? stripping(type) : type;
     if (declaration.kind === 'message') {
-      const accepts = typeOf(inputToken(declaration, executor, id), 'input', name, id);
+      const accepts = outside(typeOf(inputToken(declaration, executor, id), 'input', name, id));
       const validate = declaration.options.validate === true;
       messages = appended(messages, { name, method, accepts, sends, yields, validate });
     } else {
       const accepts = typeOf(declaration.options?.request, 'request', name, id);
-      const response = typeOf(declaration.options.response, 'response', name, id);
+      const response = outside(typeOf(declaration.options.response, 'response', name, id));
       answers.push({ name, method, accepts, sends, yields, validate: false, response });
     }
   }

@@ -1,3 +1,4 @@
+import type { UnknownFields } from '../messages/message-decorator';
 import { defineMetadata, getOwnMetadata } from '../messages/metadata';
 import type { TypeToken } from '../messages/type-token';
 import type { Executor } from './executor';
@@ -9,12 +10,16 @@ export interface HandlerOptions {
   readonly yields?: TypeToken;
   /** Also turn and check messages from other executors, as input from outside always is. */
   readonly validate?: boolean;
+  /** With `strip`, data from outside loses the fields that its class has no rule for. By default it is refused. */
+  readonly unknownFields?: UnknownFields;
 }
 
 export interface ResponseHandlerOptions {
   /** The type of request, as given to `ctx.requestInfo`, whose answers this method takes. */
   readonly request: TypeToken;
   readonly response: TypeToken;
+  /** With `strip`, data from outside loses the fields that its class has no rule for. By default it is refused. */
+  readonly unknownFields?: UnknownFields;
   readonly sends?: TypeToken;
   readonly yields?: TypeToken;
 }

@@ -1,6 +1,7 @@
+import { recogniseCopies, sharedByCopies } from '../errors/copies';
 import type { NodeOptions } from './node-options';
 
-const unnamed = new WeakSet<Executor>();
+const unnamed = sharedByCopies('unnamed executors', () => new WeakSet<Executor>());
 
 /**
  * A node of a workflow. One instance serves every run at once, so it keeps no run's data in its
@@ -18,6 +19,8 @@ export class Executor {
     if (id === undefined) unnamed.add(this);
   }
 }
+
+recogniseCopies(Executor, 'Executor');
 
 /** Whether an id was chosen, in the constructor or as a field of a subclass. */
 export function hasOwnId(executor: Executor): boolean {

@@ -25,8 +25,8 @@ export class HandlerCache {
 
   private entryOf(executor: Executor): Entry {
     if (executor instanceof FunctionExecutor) {
-      const { input, sends, yields, validate } = executor.handlerOptions;
-      return this.byTokens.at(validate).at(yields).at(sends).at(input);
+      const { input, sends, yields, validate, unknownFields } = executor.handlerOptions;
+      return this.byTokens.at(unknownFields).at(validate).at(yields).at(sends).at(input);
     }
     return this.byOwner.at(declaresItself(executor) ? executor : Object.getPrototypeOf(executor));
   }

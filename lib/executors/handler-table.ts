@@ -2,6 +2,7 @@ import { appended } from '../messages/lists';
 import { fitsVariant, isInstance } from '../messages/matching';
 import { andThen, isAsync, type MaybeAsync } from '../messages/maybe-async';
 import type { MessageType, Variant } from '../messages/message-type';
+import { mayClaim } from '../messages/rival-classes';
 import { generality } from '../messages/type-relations';
 
 export interface MessageHandler {
@@ -57,6 +58,7 @@ export class HandlerTable<H extends MessageHandler> {
   select(value: unknown, from = 0): MaybeAsync<H | undefined> {
     for (let at = from; at < this.candidates.length; at++) {
       const { variant, loosely, handler } = this.candidates[at]!;
+      if (loosely && !mayClaim(variant, value, this.accepts)) continue;
       const fitting = fitsVariant(variant, value, loosely);
       if (isAsync(fitting)) return this.selectLater(fitting, value, at);
       if (fitting) return handler;

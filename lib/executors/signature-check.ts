@@ -7,7 +7,7 @@ import type { WorkflowContext } from './workflow-context';
  * Each gives `unknown` when it passes, and otherwise a type whose key is the complaint.
  */
 
-type Complaint<Text extends string, Expected> = { [Key in Text]: Expected };
+export type Complaint<Text extends string, Expected> = { [Key in Text]: Expected };
 
 type Declared<Options, Key extends string, Side extends 'input' | 'output'> =
   Options extends Record<Key, infer Token> ? TypeOf<Token, Side> : unknown;

@@ -1,3 +1,4 @@
+import { sharedByCopies } from '../errors/copies';
 import type { ValidationIssue } from '../errors/superstep-error';
 import type { Executor } from './executor';
 
@@ -11,7 +12,7 @@ export interface StateRules {
   issuesOf(update: Record<string, unknown>): ValidationIssue[];
 }
 
-const rules = new WeakMap<Executor, StateRules>();
+const rules = sharedByCopies('state rules', () => new WeakMap<Executor, StateRules>());
 
 export function markAsStateGraph(start: Executor, stateRules: StateRules): void {
   rules.set(start, stateRules);

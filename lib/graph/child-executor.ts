@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../errors/copies';
 import { Executor } from '../executors/executor';
 import type { NodeOptions } from '../executors/node-options';
 import type { Plan } from './plan';
@@ -12,3 +13,5 @@ export class ChildExecutor extends Executor {
     super(id, nodeOptions);
   }
 }
+
+recogniseCopies(ChildExecutor, 'ChildExecutor');

@@ -34,14 +34,19 @@ export function makePlan({ members, selection, ...settings }: Draft): Plan {
   const isListed = (id: string) =>
     Boolean(selection.output ?? selection.intermediate) && reportsOf(id) !== 'nothing';
   let senders: Set<string> | undefined;
-  const isLastOrListed = (id: string) =>
-    isListed(id) ||
+  const isLast = (id: string) =>
     !(senders ??= new Set(settings.edges.flatMap(linksOf).map(([from]) => from))).has(id);
+  const outputsResponse = (id: string, executor: Executor) => {
+    const agent = agentTraitsOf(executor);
+    if (agent) return agent.outputResponse ?? (isListed(id) || isLast(id));
+    // Without `strict`, the outputs of a last sub-workflow are dropped, as in Agent Framework.
+    return executor instanceof ChildExecutor && settings.strict && isLast(id);
+  };
   const nodes = new Map<string, OpenNode>();
   const cache = new HandlerCache();
   for (const { id, executor } of members) {
     checkNodeId(id, nodes);
-    nodes.set(id, makeNode(id, executor, cache, reportsOf(id), isLastOrListed));
+    nodes.set(id, makeNode(id, executor, cache, reportsOf(id), outputsResponse(id, executor)));
   }
   const stateRules = stateRulesOf(members[0]!.executor);
   const model = modelOf(stateRules?.end);
@@ -77,13 +82,11 @@ function makeNode(
   executor: Executor,
   cache: HandlerCache,
   reports: PlanNode['reports'],
-  isLastOrListed: (id: string) => boolean,
+  outputsResponse: boolean,
 ): OpenNode {
   const options = takeNodeOptions(executor.nodeOptions, id);
   const child = executor instanceof ChildExecutor ? executor.plan : undefined;
   const handlers = child ? child.start.handlers : cache.handlersOf(executor, id);
-  const agent = agentTraitsOf(executor);
-  const outputsResponse = agent !== undefined && (agent.outputResponse ?? isLastOrListed(id));
   return {
     id,
     executor,
@@ -95,7 +98,7 @@ function makeNode(
     reports,
     outputsResponse,
     yieldsAs: outputsResponse && reports !== 'nothing' ? `${reports}s` : undefined,
-    classes: agent?.classes,
+    classes: agentTraitsOf(executor)?.classes,
   };
 }
 

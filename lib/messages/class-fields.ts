@@ -1,69 +1,112 @@
-import type { TypeMetadata } from 'class-transformer';
-import type { MetadataStorage } from 'class-validator';
-import { staticResult } from './class-registry';
-import { classValidator, typeDecorations } from './lazy-libraries';
-import { propertyType } from './metadata';
+import type { TransformationType, TransformMetadata } from 'class-transformer';
+import {
+  blankInstance,
+  declaredType,
+  isNestedRule,
+  rulesOf,
+  typeDecorations,
+  type Rule,
+} from './class-decorations';
+import { shapeOf, type Shape } from './field-shape';
+import { transformerStorage } from './lazy-libraries';
 import type { Class } from './type-token';
 
-export type Rule = ReturnType<MetadataStorage['getTargetValidationMetadatas']>[number];
+/** class-transformer's `PLAIN_TO_CLASS`. */
+export const TO_CLASS = 0 as TransformationType;
 
-/** What the decorators and the compiler have recorded about one field of a class. */
+/** A field that data from outside may set. */
 export interface Field {
   readonly name: string;
+  /** Its name in that data, which `@Expose` may change. */
+  readonly key: string;
+  /** Those that hold without a condition of their own. */
   readonly rules: readonly Rule[];
+  readonly shape: Shape;
   readonly isRequired: boolean;
-  /** The class of its type annotation, where the compiler emits that. */
-  readonly declared: unknown;
-  /** The class that `@Type` names. */
-  readonly nested: unknown;
-  readonly discriminator: TypeMetadata['options']['discriminator'];
+  readonly isNullable: boolean;
+  /** Whether class-validator goes on into the field's objects by itself. */
+  readonly isFollowed: boolean;
+  readonly hasType: boolean;
+  /** Its transforms run even if the data lacks it. */
+  readonly isExposed: boolean;
+  readonly transforms: readonly TransformMetadata[];
 }
 
-/** In the order of their declaration, inherited ones first, as far as an instance shows it. */
-export function fieldsOf(type: Class): Field[] {
-  const { getMetadataStorage, ValidationTypes } = classValidator();
-  const allRules = getMetadataStorage().getTargetValidationMetadatas(type, '', false, false);
-  const owners = lineage(type);
-  const decorations = owners.flatMap((owner) => [...typeDecorations(owner)]);
+/** What a class takes from outside. */
+export interface ClassFields {
+  /** A class with rules takes only the fields that have one. Any other takes all. */
+  readonly hasRules: boolean;
+  /** `@Exclude` on the class asks for all but its exposed fields to be dropped. */
+  readonly dropsOthers: boolean;
+  /** By key, in the order of their declaration, inherited ones first. */
+  readonly fields: ReadonlyMap<string, Field>;
+  /** Names that the class keeps from outside data, whether or not it has rules. */
+  readonly withheld: ReadonlySet<string>;
+}
+
+export function fieldsOf(type: Class): ClassFields {
+  const storage = transformerStorage();
+  const allRules = rulesOf(type);
+  const decorations = typeDecorations(type);
   const blank = blankInstance(type);
+  const dropsOthers = storage.getStrategy(type) === 'excludeAll';
+  const exposed = storage.getExposedProperties(type, TO_CLASS);
+  const withheld = new Set(storage.getExcludedProperties(type, TO_CLASS));
   const decorated = [...allRules, ...decorations].map(({ propertyName }) => propertyName);
+  const fields = new Map<string, Field>();
 
-  // A field that must stay empty is nothing to ask for.
-  const forbidden = allRules
-    .filter(({ name }) => name === 'isEmpty')
-    .map(({ propertyName }) => propertyName);
-  const names = [...new Set([...Object.keys(blank), ...decorated])];
-
-  return names
-    .filter((name) => !forbidden.includes(name))
-    .map((name) => {
-      const rules = allRules.filter(({ propertyName }) => propertyName === name);
-      const decoration = decorations.find(({ propertyName }) => propertyName === name);
-      const isChecked = rules.some((rule) => rule.type !== ValidationTypes.WHITELIST);
-      const isOptional = rules.some((rule) => rule.type === ValidationTypes.CONDITIONAL_VALIDATION);
-      return {
-        name,
-        rules: rules.filter(({ validateIf }) => !validateIf),
-        isRequired: isChecked && !isOptional && blank[name] === undefined,
-        declared: owners
-          .map((owner) => propertyType(owner.prototype as object, name))
-          .find(Boolean),
-        nested: decoration?.typeFunction && staticResult(decoration.typeFunction),
-        discriminator: decoration?.options.discriminator,
-      };
+  for (const name of new Set([...Object.keys(blank), ...decorated, ...exposed])) {
+    const own = allRules.filter(({ propertyName }) => propertyName === name);
+    const isExposed = exposed.includes(name);
+    const exposure = isExposed ? storage.findExposeMetadata(type, name).options : undefined;
+    const isKept =
+      (own.length === 0 && allRules.length > 0) ||
+      (dropsOthers && !isExposed) ||
+      own.some((rule) => rule.name === 'isEmpty') ||
+      exposure?.groups?.length ||
+      isComputed(type, name);
+    if (isKept) withheld.add(name);
+    if (withheld.has(name)) continue;
+    const rules = own.filter(({ validateIf }) => !validateIf);
+    const decoration = decorations.find(({ propertyName }) => propertyName === name);
+    const isOptional = own.length === 0 || own.some(({ type }) => type === 'conditionalValidation');
+    const isChecked = rules.some(({ type }) => type !== 'whitelistValidation');
+    const transforms = transformsOf(type, name);
+    const declared = declaredType(type, name);
+    const key = exposure?.name ?? name;
+    if (key !== name) withheld.add(name);
+    fields.set(key, {
+      ...{ name, key, rules, isExposed, transforms },
+      shape: shapeOf({ rules, declared, decoration, isTransformed: transforms.length > 0 }),
+      isRequired: isChecked && !isOptional && blank[name] === undefined,
+      isNullable: isOptional,
+      isFollowed: rules.some(isNestedRule),
+      hasType: decoration !== undefined,
     });
-}
-
-export function lineage(type: Class): Class[] {
-  const parent = Object.getPrototypeOf(type) as Class;
-  return parent.prototype ? [type, ...lineage(parent)] : [type];
-}
-
-/** What class-transformer starts from. It shows defaults, and fields that have no decorator. */
-export function blankInstance(type: Class): Record<string, unknown> {
-  try {
-    return { ...new (type as new () => object)() };
-  } catch {
-    return {};
   }
+  return { hasRules: allRules.length > 0, dropsOthers, fields, withheld };
+}
+
+/** Those of a group are for calls that name it. */
+export function transformsOf(type: Class, name: string): TransformMetadata[] {
+  const all = transformerStorage().findTransformMetadatas(type, name, TO_CLASS);
+  return all.filter(({ options }) => !options?.groups?.length);
+}
+
+/** Whether the name is that of a getter without a setter. */
+function isComputed(type: Class, name: string): boolean {
+  for (let link = type.prototype as object | null; link; link = Reflect.getPrototypeOf(link)) {
+    const descriptor = Object.getOwnPropertyDescriptor(link, name);
+    if (descriptor) return descriptor.get !== undefined && descriptor.set === undefined;
+  }
+  return false;
+}
+
+const known = new WeakMap<Class, ClassFields>();
+
+/** For parsing. By then, every class that a `@Type` names has been declared. */
+export function settledFieldsOf(type: Class): ClassFields {
+  let fields = known.get(type);
+  if (!fields) known.set(type, (fields = fieldsOf(type)));
+  return fields;
 }

@@ -1,11 +1,11 @@
 import { kindOf, quote, reasonOf } from '../errors/phrases';
 import type { ValidationIssue } from '../errors/superstep-error';
-import { blankInstance, lineage } from './class-fields';
+import { blankInstance, lineage, rulesOf } from './class-decorations';
 import { toIssues } from './class-parsing';
 import { digestOf } from './digest';
 import { defineField } from './encoded';
 import { classValidator, isValidatorLoaded } from './lazy-libraries';
-import { storedNameOf, versioningOf } from './message-decorator';
+import { declarationOf, storedNameOf } from './message-decorator';
 import type { Class } from './type-token';
 
 /* A stored instance carries a stamp of its class: `<version>.<digest of source>.<digest of rules>`. */
@@ -20,7 +20,7 @@ export function stampOf(type: Class): string | undefined {
   const digest = (parts: unknown[]) => digestOf(parts.join('\n'), DIGEST_LENGTH);
   const stamp = storedNameOf(type).startsWith('superstep.')
     ? undefined
-    : [versioningOf(type).version, digest(lineage(type)), digest(rulesOf(type))].join('.');
+    : [versioningOf(type).version, digest(lineage(type)), digest(describeRules(type))].join('.');
   stamps.set(type, stamp);
   return stamp;
 }
@@ -73,14 +73,14 @@ function upgrade(instance: object, type: Class, from: number): string | undefine
   }
 }
 
-function rulesOf(type: Class): string[] {
-  if (!isValidatorLoaded()) return [];
-  const rules = classValidator()
-    .getMetadataStorage()
-    .getTargetValidationMetadatas(type, '', false, false);
+function versioningOf(type: Class) {
+  return declarationOf(type.prototype as object) ?? { version: 1, upgrade: undefined };
+}
+
+function describeRules(type: Class): string[] {
   const describe = (_: string, part: unknown) =>
     ['function', 'bigint'].includes(typeof part) || part instanceof RegExp ? String(part) : part;
-  return rules.map(({ propertyName, type, name, each, constraints }) => {
+  return rulesOf(type).map(({ propertyName, type, name, each, constraints }) => {
     try {
       return JSON.stringify([propertyName, type, name, each, constraints], describe);
     } catch {

@@ -85,9 +85,11 @@ export class Codec {
     if (typeof tree !== 'object' || tree === null) return false;
     const { $, type, stamp } = tree as { $?: unknown; type: string; stamp?: unknown };
     if ($ === 'chat') return false;
-    if ($ === 'class' || $ === 'error')
+    if ($ === 'class' || $ === 'error' || $ === 'custom')
       this.open({ $: 'error', type, v: [], hidden: [] }, true, undefined);
-    let isOutdated = $ === 'class' && stamp !== stampOf(this.classes.typeOf(type)!);
+    // Only calling a `decode` shows whether it still takes the data.
+    let isOutdated =
+      $ === 'custom' || ($ === 'class' && stamp !== stampOf(this.classes.typeOf(type)!));
     for (const part of Object.values(tree)) isOutdated = this.findOutdated(part) || isOutdated;
     return isOutdated;
   }

@@ -2,8 +2,9 @@ import { kindOf, quote } from '../errors/phrases';
 import { valueChanged } from '../errors/run-errors';
 import { SuperstepError, type ValidationIssue } from '../errors/superstep-error';
 import { isChat } from './chat/conversation';
-import type { ClassRegistry } from './class-registry';
+import { classOf, type ClassRegistry } from './class-registry';
 import { modernise, stampOf } from './class-versions';
+import { fromCustomForm } from './custom-form';
 import {
   DEEPEST_NESTING,
   defineField,
@@ -13,6 +14,7 @@ import {
   type StoredClass,
   type Tagged,
 } from './encoded';
+import { storedNameOf } from './message-decorator';
 import { BYTE_VIEWS } from './object-kind';
 
 /** Builds one fresh value from its encoding. No setter runs, and a constructor only if its class has changed. */
@@ -69,8 +71,8 @@ export class Decoder {
       case 'bigint':
         return BigInt(text(encoded.v));
       case 'live':
-        if (this.isStored) throw damaged('a function or a symbol');
-        return encoded.v;
+        if (this.isStored) throw damaged('a live value');
+        return typeof encoded.v === 'object' ? this.remember(encoded.v!) : encoded.v;
       case 'chat':
         if (isChat(encoded.v)) return this.remember(encoded.v);
         throw damaged('a reference to a chat message that is missing');
@@ -105,19 +107,18 @@ export class Decoder {
         return this.instance(encoded);
       case 'error': {
         const blank = Object.setPrototypeOf(new Error(), this.prototypeOf(encoded.type)) as Error;
-        const error = this.fill(blank, encoded.v);
-        for (const [key, item] of pairs(encoded.hidden)) {
-          defineField(error, text(key), this.decode(item), false);
-        }
-        return error;
+        return this.hide(this.fill(blank, encoded.v), encoded.hidden);
       }
+      case 'custom':
+        return this.custom(encoded);
       default:
         throw damaged(`the unknown tag ${quote(text((encoded as Fields).$))}`);
     }
   }
 
-  private instance({ type: name, v, stamp }: Tagged & { $: 'class' }): object {
+  private instance({ type: name, v, hidden, stamp }: Tagged & { $: 'class' }): object {
     const instance = this.fill(Object.create(this.prototypeOf(name)) as object, v);
+    if (hidden !== undefined) this.hide(instance, hidden);
     if (typeof name !== 'string') return instance;
     const type = this.classes.typeOf(name)!;
     const current = stampOf(type);
@@ -126,6 +127,25 @@ export class Decoder {
       (this.modernised ??= []).push([name, modernise(instance, type, stored)]);
     }
     return instance;
+  }
+
+  /** Data that its class no longer takes stays data, so that the run can still be read. */
+  private custom({ type, version, v }: Tagged & { $: 'custom' }): unknown {
+    const owner = classOf(this.prototypeOf(type));
+    const position = this.seen.push({}) - 1;
+    const data = this.decode(v);
+    const made = fromCustomForm(owner, data, integer(version));
+    if ('value' in made) return (this.seen[position] = made.value as object);
+    const issues = [{ path: '', message: made.problem }];
+    (this.modernised ??= []).push([storedNameOf(owner), () => issues]);
+    return data;
+  }
+
+  private hide(target: object, entries: Entries): object {
+    for (const [key, item] of pairs(entries)) {
+      defineField(target, text(key), this.decode(item), false);
+    }
+    return target;
   }
 
   private fill(target: object, entries: Entries): object {

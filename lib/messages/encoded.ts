@@ -22,13 +22,15 @@ export type Tagged =
   | { $: 'object' | 'bare'; v: Entries }
   | { $: 'array'; length: number; v: Entries }
   /** `stamp` describes the class as it was. See `stampOf`. */
-  | { $: 'class'; type: StoredClass; v: Entries; stamp?: string }
+  | { $: 'class'; type: StoredClass; v: Entries; hidden?: Entries; stamp?: string }
+  /** What the class's own `encode` gave. */
+  | { $: 'custom'; type: StoredClass; version: number; v: Encoded }
   | { $: 'error'; type: StoredClass; v: Entries; hidden: Entries }
   /** The nth object of this value, counted in the order of writing. */
   | { $: 'ref'; v: number }
   /** Frozen, so it is the value itself and no copy. */
   | ChatRef
-  /** A function or a symbol. Only in runs without storage. */
+  /** What cannot be copied, as it is. Only in runs without storage. */
   | { $: 'live'; v: unknown };
 
 export type Entries = [string, Encoded][];

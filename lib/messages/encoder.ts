@@ -1,9 +1,10 @@
-import { formatPath, kindOf } from '../errors/phrases';
+import { formatPath, kindOf, quote, reasonOf } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
 import { ChatRef } from './chat/chat-table';
 import { isChat } from './chat/conversation';
-import type { ClassRegistry } from './class-registry';
+import { classOf, type ClassRegistry } from './class-registry';
 import { stampOf } from './class-versions';
+import { lossInRoundTrip } from './custom-form';
 import {
   DEEPEST_NESTING,
   LARGEST_VALUE,
@@ -12,15 +13,23 @@ import {
   type Fields,
   type StoredClass,
 } from './encoded';
-import { builtInName, objectKind } from './object-kind';
+import { customFormOf, type Declaration } from './message-decorator';
+import { builtInName, isPlainObject, objectKind, type ObjectKind } from './object-kind';
 
 const KEEP_ON_RUNTIME = 'Use plain data, and pass live objects through the `runtime` option';
+
+/** The built-ins that are stored by their content alone. */
+const WITHOUT_FIELDS = new Set(['Date', 'RegExp', 'URL', 'Set', 'Map']);
 
 /** Encodes one value. Without `classes` the result stays in memory, so it may name any class. */
 export class Encoder {
   private readonly seen = new Map<object, number>();
   private readonly path: PropertyKey[] = [];
   private size = 0;
+  /** The outermost instance around the value at hand, which a refusal's advice is about. */
+  private owner: object | undefined;
+  /** The instances whose `encode` has given the data at hand. */
+  private unfinished: Set<object> | undefined;
 
   constructor(
     private readonly label: string,
@@ -43,14 +52,16 @@ export class Encoder {
       case 'object':
         return value === null ? null : this.object(value);
       default:
-        if (this.classes) throw this.refusal(`is ${kindOf(value)}. ${KEEP_ON_RUNTIME}`);
-        return { $: 'live', v: value };
+        return this.live(value, `is ${kindOf(value)}`);
     }
   }
 
   private object(value: object): Encoded {
     const earlier = this.seen.get(value);
-    if (earlier !== undefined) return { $: 'ref', v: earlier };
+    if (earlier !== undefined) {
+      if (!this.unfinished?.has(value)) return { $: 'ref', v: earlier };
+      throw this.refusal('is the instance itself. Have its encode give data that does not hold it');
+    }
     this.seen.set(value, this.seen.size);
     if (this.path.length >= DEEPEST_NESTING) {
       this.path.length = 8;
@@ -58,7 +69,15 @@ export class Encoder {
         `and below is nested more than ${DEEPEST_NESTING} levels deep. Flatten it`,
       );
     }
-    switch (objectKind(value)) {
+    const kind = objectKind(value);
+    if (kind !== 'plain' && kind !== 'Array' && kind !== 'bare') {
+      if (isChat(value)) return new ChatRef(value);
+      const form = customFormOf(Object.getPrototypeOf(value) as object);
+      if (form) return this.custom(value, form);
+    }
+    const loss = lossInCopying(value, kind);
+    if (loss) return this.live(value, loss);
+    switch (kind) {
       case 'plain':
         return this.plain(value as Record<string, unknown>);
       case 'Array':
@@ -66,7 +85,6 @@ export class Encoder {
       case 'bare':
         return { $: 'bare', v: this.entries(value) };
       case 'instance':
-        if (isChat(value)) return new ChatRef(value);
         return this.instance(value);
       case 'error':
         return this.error(value);
@@ -85,18 +103,48 @@ export class Encoder {
       case 'bytes':
         return this.bytes(value as ArrayBuffer | ArrayBufferView);
       case 'sealed':
-        if (isChat(value)) return new ChatRef(value);
-        throw this.refusal(
-          `is ${kindOf(value)}, whose content is hidden in #private fields or in a built-in. ` +
-            KEEP_ON_RUNTIME,
+        return this.live(
+          value,
+          `is ${kindOf(value)}, whose content is hidden in #private fields or in a built-in`,
         );
     }
   }
 
+  /** What cannot be copied is passed as it is, unless it would have to be stored. */
+  private live(value: unknown, problem: string): Encoded {
+    if (!this.classes) return { $: 'live', v: value };
+    const instance = this.owner ?? (isInstanceLike(value) ? value : undefined);
+    const forValues = instance ? `. If it is a value, ${registration(instance)}` : '';
+    throw this.refusal(`${problem}. ${KEEP_ON_RUNTIME}${forValues}`);
+  }
+
   private instance(value: object): Encoded {
-    const type = this.classOf(value);
-    const stamp = typeof type === 'string' ? stampOf(this.classes!.typeOf(type)!) : undefined;
-    return { $: 'class', type, v: this.entries(value), stamp };
+    const prototype = Object.getPrototypeOf(value) as object;
+    const type = this.storedClass(prototype, value);
+    const stamp = typeof type === 'string' ? stampOf(classOf(prototype)) : undefined;
+    const { owner } = this;
+    this.owner ??= value;
+    const v = this.entries(value);
+    const keys = hiddenKeys(value);
+    const hidden = keys.length > 0 ? this.entries(value, keys) : undefined;
+    this.owner = owner;
+    return { $: 'class', type, v, hidden, stamp };
+  }
+
+  private custom(value: object, form: Declaration): Encoded {
+    const type = this.storedClass(form.type.prototype as object, value);
+    let data;
+    try {
+      data = form.encode!(value);
+    } catch (error) {
+      throw this.refusal(`made the encode of ${quote(form.name)} throw: ${reasonOf(error)}`);
+    }
+    (this.unfinished ??= new Set()).add(value);
+    const v = this.at('encode()', data);
+    this.unfinished.delete(value);
+    const loss = lossInRoundTrip(form, value, data);
+    if (loss) throw this.refusal(`is ${kindOf(value)}, and ${loss}`);
+    return { $: 'custom', type, version: form.version, v };
   }
 
   private plain(value: Record<string, unknown>): Encoded {
@@ -104,7 +152,7 @@ export class Encoder {
       return { $: 'object', v: this.entries(value) };
     }
     const fields: Fields = {};
-    for (const key of this.keys(value)) fields[key] = this.field(key, value[key]);
+    for (const key of Object.keys(value)) fields[key] = this.field(key, value[key]);
     return fields;
   }
 
@@ -126,9 +174,9 @@ export class Encoder {
   }
 
   private error(value: object): Encoded {
-    const hidden = Object.getOwnPropertyNames(value).filter((key) => !isEnumerable(value, key));
-    const type = this.classOf(value);
-    return { $: 'error', type, v: this.entries(value), hidden: this.entries(value, hidden) };
+    const type = this.storedClass(Object.getPrototypeOf(value) as object, value);
+    const v = this.entries(value);
+    return { $: 'error', type, v, hidden: this.entries(value, hiddenKeys(value)) };
   }
 
   private bytes(value: ArrayBuffer | ArrayBufferView): Encoded {
@@ -140,26 +188,17 @@ export class Encoder {
     return { $: 'bytes', type, v: bytes.toString('base64') };
   }
 
-  private classOf(value: object): StoredClass {
-    const prototype = Object.getPrototypeOf(value) as object;
+  private storedClass(prototype: object, value: object): StoredClass {
     const stored = this.classes ? this.classes.nameOf(prototype) : prototype;
     if (stored !== undefined) return stored;
     throw this.refusal(
-      `is ${kindOf(value)}, which a checkpoint could not restore. ` +
-        "Give the class a name of its own with @Message('a.stable.name'), or use plain data",
+      `is ${kindOf(value)}, which a checkpoint could not restore. Use plain data, or give a class of ` +
+        `yours a name of its own with @Message('a.stable.name'). If it is a library's, ${registration(this.owner ?? value)}`,
     );
   }
 
-  private entries(value: object, keys = this.keys(value)): Entries {
+  private entries(value: object, keys = Object.keys(value)): Entries {
     return keys.map((key) => [key, this.field(key, (value as Record<string, unknown>)[key])]);
-  }
-
-  private keys(value: object): string[] {
-    for (const symbol of Object.getOwnPropertySymbols(value)) {
-      if (!isEnumerable(value, symbol)) continue;
-      throw this.refusal(`has the symbol key ${String(symbol)}. ${KEEP_ON_RUNTIME}`);
-    }
-    return Object.keys(value);
   }
 
   private field(key: string, value: unknown): Encoded {
@@ -187,6 +226,32 @@ export class Encoder {
     const where = this.label + formatPath(['_', ...this.path]).slice(1);
     return new SuperstepError('NOT_SERIALIZABLE', `${where} ${problem}.`);
   }
+}
+
+/** What a copy of the object would lack. */
+function lossInCopying(value: object, kind: ObjectKind): string | undefined {
+  if (kind === 'sealed' || kind === 'bytes') return undefined;
+  if (WITHOUT_FIELDS.has(kind)) {
+    const [key] = Object.keys(value);
+    return key && `is ${kindOf(value)} with the added property ${quote(key)}`;
+  }
+  if (kind === 'Array') return undefined;
+  for (const symbol of Object.getOwnPropertySymbols(value)) {
+    if (isEnumerable(value, symbol)) return `has the symbol key ${String(symbol)}`;
+  }
+  return undefined;
+}
+
+function isInstanceLike(value: unknown): value is object {
+  return typeof value === 'object' && !isPlainObject(value) && !('then' in value!);
+}
+
+function registration(instance: object): string {
+  return `register it with Message('a.stable.name', { encode, decode })(${instance.constructor?.name || 'TheClass'})`;
+}
+
+function hiddenKeys(value: object): string[] {
+  return Object.getOwnPropertyNames(value).filter((key) => !isEnumerable(value, key));
 }
 
 function isEnumerable(value: object, key: PropertyKey): boolean {

@@ -2,6 +2,7 @@ import { reasonOf } from '../errors/phrases';
 import type { Codec } from './codec';
 import { rememberErrorClasses } from './error-classes';
 import { HIDDEN, isSecretField, type Mask } from './error-masking';
+import { customFormOf, type Declaration } from './message-decorator';
 import { isPlainObject, objectKind } from './object-kind';
 
 /** Something that was thrown, as a run stores it. */
@@ -106,6 +107,8 @@ class ErrorRecorder {
     if (kind === 'Map') return new Map(this.entries([...(value as Map<unknown, unknown>)], depth));
     if (isPlainObject(value)) return this.fields(value, Object.keys(value), depth);
     const prototype = Object.getPrototypeOf(value) as object;
+    const form = customFormOf(prototype);
+    if (form && !isErrorLike(value)) return this.custom(value, form, depth);
     if (kind === 'instance' && this.codec.classes.nameOf(prototype)) {
       return Object.setPrototypeOf(this.fields(value, Object.keys(value), depth), prototype);
     }
@@ -114,6 +117,17 @@ class ErrorRecorder {
     const keys = isErrorLike(value) ? ['name', 'message', ...Object.keys(value)] : TELLING_FIELDS;
     const fields = this.fields(value, keys, depth);
     return Object.keys(fields).length > 0 ? fields : undefined;
+  }
+
+  /** The instance is made again from its masked data, unless masking has spoilt that. */
+  private custom(value: object, { encode, decode }: Declaration, depth: number): unknown {
+    try {
+      const copy = decode!(this.data(encode!(value), depth));
+      this.encode(copy);
+      return copy;
+    } catch {
+      return this.leaveOut();
+    }
   }
 
   private items(all: readonly unknown[], depth: number): unknown[] {

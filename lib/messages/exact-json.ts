@@ -1,6 +1,6 @@
 import { formatPath } from '../errors/phrases';
 import { describeIssues } from '../errors/refusals';
-import { SuperstepError, type ValidationIssue } from '../errors/superstep-error';
+import { MOST_ISSUES, SuperstepError, type ValidationIssue } from '../errors/superstep-error';
 import { scanJson, type JsonFault } from './json-scan';
 
 type Code = 'INVALID_INPUT' | 'INVALID_RESPONSE';
@@ -12,7 +12,6 @@ export const TOO_LARGE =
 /** Every number beyond the limit has sixteen digits in a row, or an exponent. */
 const MAY_BE_TOO_LARGE = /\d{16}|\d[eE]/;
 
-const MOST_ISSUES = 100;
 const MOST_KEYS = 32;
 const LONGEST_KEY = 200;
 

@@ -1,5 +1,5 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- loaded at first use to keep import fast */
-import type { TypeMetadata } from 'class-transformer';
+import type { MetadataStorage } from 'class-transformer/types/MetadataStorage';
 
 export function classValidator() {
   return require('class-validator') as typeof import('class-validator');
@@ -10,14 +10,19 @@ export function isValidatorLoaded(): boolean {
   return 'classValidatorMetadataStorage' in globalThis;
 }
 
-export function classTransformer() {
-  return require('class-transformer') as typeof import('class-transformer');
-}
+let transformerRecords: MetadataStorage | undefined;
 
-/** What `@Type` recorded on one class. class-transformer has no public way to list it. */
-export function typeDecorations(type: unknown): Iterable<TypeMetadata> {
-  const { defaultMetadataStorage } = require('class-transformer/cjs/storage') as {
-    defaultMetadataStorage: { _typeMetadatas: Map<unknown, Map<string, TypeMetadata>> };
-  };
-  return defaultMetadataStorage._typeMetadatas.get(type)?.values() ?? [];
+/**
+ * What `@Type`, `@Transform`, `@Expose` and `@Exclude` have recorded, which class-transformer does not
+ * export. Each of its builds has its own records, and some bundlers give the decorators the ES build.
+ */
+export function transformerStorage(): MetadataStorage {
+  if (transformerRecords) return transformerRecords;
+  const isCommonJs = require('class-transformer') === require('class-transformer/cjs/index.js');
+  const { defaultMetadataStorage } = (
+    isCommonJs
+      ? require('class-transformer/cjs/storage.js')
+      : require('class-transformer/esm5/storage.js')
+  ) as { defaultMetadataStorage: MetadataStorage };
+  return (transformerRecords = defaultMetadataStorage);
 }

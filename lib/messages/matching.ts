@@ -1,4 +1,6 @@
+import { isOrdinary, rulesOf } from './class-decorations';
 import { andThen, findIndex, type MaybeAsync } from './maybe-async';
+import { customFormOf, isOfReloaded } from './message-decorator';
 import type { MessageType, Variant } from './message-type';
 import { builtInName, isPlainObject, prototypeKind } from './object-kind';
 import type { Class } from './type-token';
@@ -40,12 +42,19 @@ function allFit(type: MessageType, items: unknown[], loosely: boolean): MaybeAsy
 }
 
 export function canBecome(value: unknown, type: Class): value is Record<string, unknown> {
-  return isPlainObject(value) && prototypeKind(type.prototype as object) === 'instance';
+  return isPlainObject(value) && takesPlainData(type);
+}
+
+/** A class with `encode` is not made of its fields, unless it has rules for them. */
+export function takesPlainData(type: Class): boolean {
+  if (!isOrdinary(type)) return false;
+  return !customFormOf(type.prototype as object) || rulesOf(type).length > 0;
 }
 
 export function isInstance(value: unknown, type: Class): value is object {
   if (value instanceof type) return true;
   if (typeof value !== 'object' || value === null) return false;
+  if (isOfReloaded(value, type)) return true;
   if (prototypeKind(type.prototype as object) === 'instance') return false;
   // A built-in from another realm has only its name in common with ours.
   const name = builtInName(type.prototype as object);

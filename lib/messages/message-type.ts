@@ -6,7 +6,8 @@ import { UnionToken, type Class } from './type-token';
 /** One alternative of a type token. */
 export type Variant = { readonly label?: string } & (
   | { readonly kind: 'primitive'; readonly name: string }
-  | { readonly kind: 'class'; readonly type: Class }
+  /** With `strips`, data from outside loses its unknown fields, and is not refused for them. */
+  | { readonly kind: 'class'; readonly type: Class; readonly strips?: boolean }
   | { readonly kind: 'list'; readonly element: MessageType }
   | { readonly kind: 'schema'; readonly schema: StandardSchema }
   | { readonly kind: 'anything' }
@@ -51,6 +52,14 @@ export function toMessageType(token: unknown): MessageType {
       'union(A, B), a schema or Object' +
       (token === undefined ? '. A circular import can leave a class undefined' : ''),
   );
+}
+
+/** The same type, for a handler with `unknownFields: 'strip'`. */
+export function stripping(type: MessageType): MessageType {
+  return type.map((variant) => {
+    if (variant.kind === 'list') return { ...variant, element: stripping(variant.element) };
+    return variant.kind === 'class' ? { ...variant, strips: true } : variant;
+  });
 }
 
 export function describeType(type: MessageType): string {

@@ -77,6 +77,8 @@ export function prototypeKind(prototype: object): ObjectKind {
 function classify(prototype: object): ObjectKind {
   const builtIn = builtInName(prototype);
   if (builtIn !== undefined) return BUILT_IN_KINDS.get(builtIn) ?? 'sealed';
+  // It looks like any error, but keeps its name and message inside Node.
+  if (prototype === DOMException.prototype) return 'sealed';
   if (PRIVATE_FIELD.test(sourceOf(prototype))) return 'sealed';
   const parent = Object.getPrototypeOf(prototype) as object | null;
   const inherited = parent ? prototypeKind(parent) : 'plain';

@@ -8,6 +8,7 @@ import { canBecome, fitsVariant, isInstance } from './matching';
 import { describeType, type MessageType, type Variant } from './message-type';
 import { isPlainObject } from './object-kind';
 import { PlainShape } from './plain-shape';
+import { mayClaim } from './rival-classes';
 
 export type Parsed =
   | { readonly ok: true; readonly value: unknown; readonly variant: number }
@@ -20,6 +21,7 @@ type Outcome = { value: unknown; issues?: undefined } | { issues: readonly Valid
 export async function parse(type: MessageType, value: unknown, path: Path = []): Promise<Parsed> {
   const refusals: (readonly ValidationIssue[])[] = [];
   for (const [index, variant] of type.entries()) {
+    if (!mayClaim(variant, value, type)) continue;
     const outcome = await parseVariant(variant, value, path);
     if (!outcome) continue;
     if (!outcome.issues) return { ok: true, value: outcome.value, variant: index };
@@ -43,11 +45,11 @@ async function parseVariant(
     case 'class':
       if (variant.type === ChatMessage && isPlainObject(value))
         return parseChatMessage(value, path);
-      // These hold conversations, which class-transformer cannot build.
+      // These hold conversations, which no data can become.
       if (variant.type === AgentResponse)
         return value instanceof AgentResponse ? { value } : undefined;
       return isInstance(value, variant.type) || canBecome(value, variant.type)
-        ? parseAsClass(variant.type, value, path)
+        ? parseAsClass(variant, value, path)
         : undefined;
     case 'list':
       return Array.isArray(value) ? parseList(variant.element, value, path) : undefined;

@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../errors/copies';
 import { kindOf } from '../errors/phrases';
 import type { ValidationIssue } from '../errors/superstep-error';
 import { isPlainObject } from './object-kind';
@@ -16,17 +17,18 @@ export class PlainShape<T> implements StandardSchema<T> {
     issuesOf: (fields: Record<string, unknown>) => readonly ValidationIssue[],
     /** What `toJsonSchema` gives for it. */
     described: object,
-    pick: (fields: T) => T = (fields) => fields,
   ) {
     const validate = (value: unknown) => {
       if (!isPlainObject(value)) {
         return { issues: [{ message: `expected ${label}, got ${kindOf(value)}` }] };
       }
       const issues = issuesOf(value).map(({ path, message }) => ({ path: [path], message }));
-      return issues.length > 0 ? { issues } : { value: pick(value as T) };
+      return issues.length > 0 ? { issues } : { value: value as T };
     };
     const jsonSchema = { input: () => ({ type: 'object', ...described }) };
     const standard = { version: 1, vendor: 'superstep', validate, jsonSchema } as const;
     this['~standard'] = standard;
   }
 }
+
+recogniseCopies(PlainShape, 'PlainShape');

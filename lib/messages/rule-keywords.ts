@@ -1,4 +1,4 @@
-import type { Rule } from './class-fields';
+import type { Rule } from './class-decorations';
 
 type Keywords = Readonly<Record<string, unknown>>;
 
@@ -56,9 +56,6 @@ export function keywordsOf(rules: readonly Rule[]): Keywords {
       const isWider = keyword === 'type' && keywords.type === 'integer';
       if (value !== undefined && !isWider) keywords[keyword] = value;
     }
-  }
-  if (keywords.type === 'string' && rules.some(({ name }) => name === 'isNotEmpty')) {
-    keywords.minLength ??= 1;
   }
   return keywords;
 }

@@ -1,3 +1,4 @@
+import { isSameMessage } from './message-decorator';
 import type { MessageType, Variant } from './message-type';
 import { PlainShape } from './plain-shape';
 import type { Class } from './type-token';
@@ -11,7 +12,8 @@ function variantsOverlap(a: Variant, b: Variant): boolean {
   if (isOpen(a) || isOpen(b)) return true;
   if (a.kind === 'list' && b.kind === 'list') return overlaps(a.element, b.element);
   if (a.kind === 'class' && b.kind === 'class') {
-    return a.type === b.type || extendsClass(a.type, b.type) || extendsClass(b.type, a.type);
+    if (a.type === b.type || isSameMessage(a.type, b.type)) return true;
+    return extendsClass(a.type, b.type) || extendsClass(b.type, a.type);
   }
   return isSameVariant(a, b);
 }

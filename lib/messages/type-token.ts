@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../errors/copies';
 import type { StandardSchema } from './standard-schema';
 
 export type Class<Instance = unknown> = abstract new (...args: never[]) => Instance;
@@ -9,6 +10,8 @@ export class UnionToken<Members extends readonly TypeToken[] = readonly TypeToke
     /** @internal */ readonly label?: string,
   ) {}
 }
+
+recogniseCopies(UnionToken, 'UnionToken');
 
 /** A type that exists at run time: `String`, a class, `[T]`, `union(A, B)`, a schema or `Object`. */
 export type TypeToken =

@@ -4,7 +4,6 @@ import { WorkflowValidationError } from '../errors/validation-errors';
 import { Executor } from '../executors/executor';
 import { parameterTypes, sharedMetadata } from '../messages/metadata';
 import type { Class } from '../messages/type-token';
-import { forwardsArguments, isClassSyntax } from './constructor-source';
 
 /** What a dependency is asked for by. */
 export type InjectionToken<Value = unknown> = Class<Value> | string | symbol;
@@ -12,6 +11,9 @@ export type InjectionToken<Value = unknown> = Class<Value> | string | symbol;
 // Nest's keys and shapes, so that each injector reads what the other's decorators record.
 const DECLARED = 'self:paramtypes';
 const PROPERTIES = 'self:properties_metadata';
+const DECORATED = '__injectable__';
+/** Marks a class whose parameter types were written here, and not by its compiler. */
+const UNRECORDED = 'superstep:unrecorded';
 
 interface Declared {
   readonly index: number;
@@ -21,12 +23,10 @@ interface Declared {
 type ForwardRef = { forwardRef?(): unknown } | undefined;
 
 /** Nest would pass `undefined` for a parameter of unknown type. It cannot resolve this, and says so. */
-const UNKNOWN = Symbol('unknown parameter type: write @Injectable({ inject: [...] })');
+const UNKNOWN = Symbol.for('unknown parameter type: write @Injectable({ inject: [...] })');
 
 /** What compilers record for interfaces, unions, primitives and `import type`. */
 const VAGUE = new Set<unknown>([Object, Function, Array, String, Number, Boolean, Symbol, Promise]);
-
-class Independent {}
 
 export function isToken(value: unknown): value is InjectionToken {
   return ['function', 'string', 'symbol'].includes(typeof value);
@@ -61,13 +61,16 @@ export function Injectable(options: InjectableOptions = {}) {
   const { inject } = options;
   if (!Array.isArray(inject ?? [])) throw invalidOption('inject', 'a list of tokens', inject);
   return (type: Class, _context?: ClassDecoratorContext): void => {
-    if (!inject && inheritsConstructor(type)) {
-      const inherited = tokensOf(constructorOwner(type));
-      if (inherited.every(Boolean)) return;
-      // The base has no decorator that could have marked its gaps.
+    sharedMetadata.define(DECORATED, true, type);
+    if (!inject && mayInherit(type)) {
+      const { owner, isKnown } = constructorOf(type);
+      const inherited = tokensOf(owner);
+      if (isKnown && inherited.every(Boolean)) return;
+      // Nest would take the base's parameters in any case, and must stop at these instead.
       const gaps = inherited.map((_, index) => ({ index, param: UNKNOWN }));
       return sharedMetadata.define(DECLARED, gaps, type);
     }
+    if (!parameterTypes(type)) sharedMetadata.define(UNRECORDED, true, type);
     if (inject) {
       // Parameters with defaults keep them, as they do where no types are recorded.
       const required = parameterTypes(type)?.slice(0, type.length) ?? [];
@@ -84,7 +87,8 @@ export function Injectable(options: InjectableOptions = {}) {
 
 /** The tokens of a class's constructor. `where` says, for the error, who wants the class. */
 export function dependenciesOf(type: Class, where: () => string): InjectionToken[] {
-  const owner = constructorOwner(type);
+  const { owner, isKnown } = constructorOf(type);
+  if (!isKnown) throw unknownConstructor(type, owner, where());
   // Nest's `forwardRef(() => Token)` is the only object among them.
   const tokens = tokensOf(owner).map((token) => (token as ForwardRef)?.forwardRef?.() ?? token);
   const position = tokens.findIndex((token) => !isToken(token) || token === UNKNOWN);
@@ -120,18 +124,50 @@ function declaredBy(type: object): readonly Declared[] {
   return (sharedMetadata.own(DECLARED, type) as Declared[] | undefined) ?? [];
 }
 
-/** The class whose constructor says what `type` depends on. */
-function constructorOwner(type: Class): Class {
+class Independent {}
+
+/**
+ * The class whose constructor says what `type` depends on. A subclass has a `length` of 0 both without a
+ * constructor and with one that needs no arguments, so only a compiler's records tell that it inherits.
+ */
+function constructorOf(type: Class): { owner: Class; isKnown: boolean } {
+  const heirs: Class[] = [];
   let owner = type;
-  while (inheritsConstructor(owner)) owner = Object.getPrototypeOf(owner) as Class;
+  for (; mayInherit(owner); owner = Object.getPrototypeOf(owner) as Class) heirs.push(owner);
   // An executor's id and options are no dependencies, nor are those of a base like EventEmitter.
   const isOldStyleBase = !isDescribed(owner) && !isClassSyntax(owner) && isClassSyntax(type);
-  return owner === Executor || isOldStyleBase ? Independent : owner;
+  if (isBaseOfExecutors(owner) || isOldStyleBase) return { owner: Independent, isKnown: true };
+  // Such a compiler records types for each decorated class that has a constructor of its own.
+  const isRecorded = parameterTypes(owner) !== undefined && !sharedMetadata.own(UNRECORDED, owner);
+  const inherits = (heir: Class) => isRecorded && sharedMetadata.own(DECORATED, heir) === true;
+  return { owner, isKnown: tokensOf(owner).length === 0 || heirs.every(inherits) };
 }
 
-function inheritsConstructor(type: Class): boolean {
-  if (type.length > 0 || Object.getPrototypeOf(type) === Function.prototype) return false;
-  return !isDescribed(type) && forwardsArguments(type);
+function mayInherit(type: Class): boolean {
+  return (
+    type.length === 0 && Object.getPrototypeOf(type) !== Function.prototype && !isDescribed(type)
+  );
+}
+
+/** Whether it is `Executor` itself, of any copy of this package. */
+function isBaseOfExecutors(type: Class): boolean {
+  return type.prototype instanceof Executor && Object.getPrototypeOf(type) === Function.prototype;
+}
+
+function isClassSyntax(type: Class): boolean {
+  return Object.getOwnPropertyDescriptor(type, 'prototype')?.writable === false;
+}
+
+function unknownConstructor(type: Class, owner: Class, where: string): WorkflowValidationError {
+  const tokens = tokensOf(owner).map((one) =>
+    isToken(one) && one !== UNKNOWN ? nameOf(one) : '…',
+  );
+  return new WorkflowValidationError(
+    'MISSING_METADATA',
+    `${where}: nothing says whether ${nameOf(type)} has the constructor of ${nameOf(owner)}. If it has, ` +
+      `write @Injectable({ inject: [${tokens.join(', ')}] }) on it. If its own needs no arguments, ` +
+      'write @Injectable({ inject: [] }).',
+  );
 }
 
 function isDescribed(type: Class): boolean {

@@ -104,7 +104,7 @@ export class WorkflowApp {
         failure ??= new SuperstepError('LIFECYCLE_FAILED', message, { cause });
       }
     }
-    await this.#set.closeStorage();
+    await this.#set.close();
     if (failure) throw failure;
   }
 }

@@ -11,6 +11,7 @@ import type { DeclaredWorkflow, Definition } from './definition';
 import { nameOf } from './injection';
 import { invalidModule } from './module-errors';
 import { keepRecovering, type RecoverOptions } from './recovery';
+import { flushRecords } from '../runtime/unsent-records';
 
 const DEFAULT_GRACE_MS = 3000;
 
@@ -101,8 +102,9 @@ export class WorkflowSet {
     return (this.#stopped ??= Promise.all([this.#stopRecovering?.(), drain()]).then(() => {}));
   }
 
-  /** @internal */
-  async closeStorage(): Promise<void> {
+  /** @internal The process may exit as soon as this resolves, so traces and audit events go out first. */
+  async close(): Promise<void> {
+    await flushRecords();
     const { storage, closeStorage } = this.#options;
     if (closeStorage) await (storage as { close?(): unknown } | undefined)?.close?.();
   }

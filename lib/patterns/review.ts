@@ -1,5 +1,6 @@
 import { quote } from '../errors/phrases';
 import {
+  AgentExecutor,
   AgentInput,
   AgentResponse,
   Approval,
@@ -50,7 +51,7 @@ export function underReview(agent: Executor, rules: ReviewRules): Executor {
     // A workflow in an agent's place may take the `value` of a response.
     ctx.sendMessage(message instanceof AgentResponse ? message : incoming);
   });
-  const reviewer = new Reviewer(rules);
+  const reviewer = new Reviewer(rules, !(agent instanceof AgentExecutor));
   return new WorkflowBuilder({ startExecutor: input, maxIterations: Infinity })
     .addChain([input, agent, reviewer])
     .addEdge(reviewer, agent)
@@ -63,14 +64,18 @@ type Context = WorkflowContext<Conversation, AgentResponse>;
 const EFFECTS = { sends: Conversation, yields: AgentResponse };
 
 class Reviewer extends Executor {
-  constructor(private readonly rules: ReviewRules) {
+  constructor(
+    private readonly rules: ReviewRules,
+    /** A workflow may be sent only the last text, which must then stand alone. */
+    private readonly isOfWorkflow: boolean,
+  ) {
     super('review.person');
   }
 
   @Handler({ input: AgentResponse, ...EFFECTS })
   ask(draft: AgentResponse, ctx: Context): void {
     const { subject, isExempt } = this.rules;
-    if (isExempt?.(draft)) ctx.yieldOutput(withoutRejected(draft, ctx));
+    if (isExempt?.(draft)) ctx.yieldOutput(withoutRejected(draft, ctx, true));
     else ctx.requestInfo(new ReviewRequest(subject, draft, rejectedIn(ctx).length));
   }
 
@@ -82,7 +87,10 @@ class Reviewer extends Executor {
     ctx.state.append(REJECTED, draft);
     const request = `A reviewer sent your ${subject} back. Write a new one in full.`;
     const feedback = answer.reason ? `${request} Their feedback:\n${answer.reason}` : request;
-    ctx.sendMessage(draft.conversation.concat(userMessage(ctx, feedback)));
+    const task = ctx.state.get<Conversation>(INCOMING)!.messages.filter((one) => !isToolUse(one));
+    const recap = `The task:\n${task.at(-1)?.content}\n\nYour ${subject}:\n${draft.text}\n\n`;
+    const text = this.isOfWorkflow ? recap + feedback : feedback;
+    ctx.sendMessage(draft.conversation.concat(userMessage(ctx, text)));
   }
 }
 
@@ -90,15 +98,15 @@ function rejectedIn(ctx: Context): AgentResponse[] {
   return ctx.state.get<AgentResponse[]>(REJECTED) ?? [];
 }
 
-/** The drafts and the feedback stay behind. Their tool calls took place, so those move on. */
-function withoutRejected(approved: AgentResponse, ctx: Context): AgentResponse {
+/** Text that nobody has approved stays behind. Its tool calls took place, so those move on. */
+function withoutRejected(approved: AgentResponse, ctx: Context, isUnread = false): AgentResponse {
   const rejected = rejectedIn(ctx);
-  if (rejected.length === 0) return approved;
-  const toolUse = rejected
+  if (rejected.length === 0 && !isUnread) return approved;
+  const toolUse = (isUnread ? [...rejected, approved] : rejected)
     .flatMap(({ messages }) => messages)
     .filter(isToolUse)
     .map((message) => (message.toolCalls && message.content ? callsOf(message) : message));
-  const messages = [...toolUse, ...approved.messages];
+  const messages = isUnread ? toolUse : [...toolUse, ...approved.messages];
   return new AgentResponse({
     ...approved,
     messages,

@@ -30,8 +30,9 @@ export class Host extends Program {
     plan: Plan,
     readonly store: RunStore,
     readonly time: Time,
+    codec = new Codec(new ClassRegistry(classesOf(plan)), store.durable),
   ) {
-    super(plan, new Codec(new ClassRegistry(classesOf(plan)), store.durable));
+    super(plan, codec);
   }
 
   track<T>(operation: Promise<T>): Promise<T> {

@@ -2,6 +2,7 @@ import type { RunStore } from '../checkpoints/run-store';
 import type { RecordRange, RunQuery } from '../checkpoints/storage';
 import type { Runtime } from '../executors/workflow-context';
 import type { Plan } from '../graph/plan';
+import type { Codec } from '../messages/codec';
 import type { Time } from '../time/time';
 import type { Caller } from './calls/caller';
 import { resumeRun } from './calls/resume';
@@ -23,8 +24,8 @@ export class LocalDriver implements Driver {
   readonly events: Driver['events'];
   private readonly host: Host;
 
-  constructor(plan: Plan, store: RunStore, time: Time) {
-    this.host = new Host(plan, store, time);
+  constructor(plan: Plan, store: RunStore, time: Time, codec?: Codec) {
+    this.host = new Host(plan, store, time, codec);
     this.isDurable = store.durable;
     this.events = this.host.events;
   }

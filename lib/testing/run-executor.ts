@@ -3,12 +3,14 @@ import { TransientRuns } from '../checkpoints/transient-runs';
 import type { Flow } from '../engine/flow';
 import type { Run } from '../engine/run';
 import { commitWrite, type Write } from '../engine/state';
-import { checkKeys } from '../errors/options';
+import { checkKeys, checkList } from '../errors/options';
 import type { Executor } from '../executors/executor';
 import type { RunMetadata, Runtime } from '../executors/workflow-context';
 import { makePlan } from '../graph/make-plan';
+import { classesOf } from '../graph/plan';
 import { ClassRegistry } from '../messages/class-registry';
 import { Codec } from '../messages/codec';
+import type { Class } from '../messages/type-token';
 import type { EventStream } from '../runtime/events/event-stream';
 import type { WorkflowEvent } from '../runtime/events/events';
 import { LocalDriver } from '../runtime/local-driver';
@@ -22,6 +24,8 @@ export interface RunExecutorOptions {
   readonly local?: Readonly<Record<string, unknown>>;
   readonly metadata?: RunMetadata;
   readonly runtime?: Runtime;
+  /** Classes without `@Message` that other nodes' tokens would name, and so let a store hold. */
+  readonly classes?: readonly Class[];
 }
 
 /** What an executor did with one message or one answer. */
@@ -38,16 +42,18 @@ export interface ExecutorReport {
 
 const RUN_ID = 'test';
 
-/** Hands one message to one executor on the real engine, with its validation and retries. */
+/** Hands one message to one executor on the real engine, with its validation and retries. It refuses what a store would. */
 export async function runExecutor(
   executor: Executor,
   message: unknown,
   options: RunExecutorOptions = {},
 ): Promise<ExecutorReport> {
-  checkKeys('runExecutor', options, ['state', 'local', 'metadata', 'runtime']);
-  const { state = {}, local = {}, metadata, runtime } = options;
+  checkKeys('runExecutor', options, ['state', 'local', 'metadata', 'runtime', 'classes']);
+  const { state = {}, local = {}, metadata, runtime, classes = [] } = options;
+  checkList('classes of runExecutor', classes);
+  const plan = planOfOne(executor);
   const { id } = executor;
-  const codec = new Codec(new ClassRegistry([]), false);
+  const codec = new Codec(new ClassRegistry([...classesOf(plan), ...classes]), true);
   const seed = (cells: Map<string, Write>, values: Readonly<Record<string, unknown>>) => {
     for (const [key, value] of Object.entries(values)) {
       commitWrite(cells, key, { reset: true, value: codec.encode(value, key) });
@@ -63,10 +69,9 @@ export async function runExecutor(
       return super.create(runId, run);
     }
   }
-  const plan = planOfOne(executor);
   const workflow = new Workflow(
     plan,
-    new LocalDriver(plan, new SeededRuns(systemTime), systemTime),
+    new LocalDriver(plan, new SeededRuns(systemTime), systemTime, codec),
   );
 
   async function report(events: EventStream<WorkflowEvent>): Promise<ExecutorReport> {

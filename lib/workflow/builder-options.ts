@@ -11,6 +11,7 @@ import type { Interceptor } from '../executors/interceptor';
 import type { JoinMode, MapErrorMode } from '../graph/edges';
 import type { Clock } from '../time/time';
 import type { NodeRef } from './node-ref';
+import type { NodeFor } from './wiring-check';
 
 export interface WorkflowOptions {
   /** Required with storage, where it keeps this workflow's runs apart from those of others. */
@@ -30,6 +31,17 @@ export interface WorkflowOptions {
   /** For tests and simulations: where time, jitter and ids come from. */
   readonly clock?: Clock;
 }
+
+/** The options, as the compiler checks them against a builder's `Input` and `Output`. */
+export type OptionsFor<Input, Output> = Omit<WorkflowOptions, 'startExecutor' | 'outputFrom'> & {
+  readonly outputFrom?: readonly NodeFor<unknown, Output>[];
+} & (
+    | { readonly startExecutor?: NodeFor<Input, Output> }
+    // With a selection, what the start yields may be no output.
+    | ({ readonly startExecutor?: NodeFor<Input, unknown> } & (
+        { readonly outputFrom: unknown } | { readonly intermediateFrom: unknown }
+      ))
+  );
 
 export interface CheckpointOptions {
   /** Keeps only this many of each run's newest checkpoints. By default, all. */

@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../errors/copies';
 import { AgentInput, conversationOf } from '../agents/agent-input';
 import { readOptions, type AgentOptions } from '../agents/agent-options';
 import { historyOf } from '../agents/history';
@@ -67,18 +68,29 @@ export class WorkflowAgent {
   }
 }
 
+recogniseCopies(WorkflowAgent, 'WorkflowAgent');
+
 /** The richest form that the workflow's start declares. One that takes anything gets the text. */
 async function inputFor({ start }: Plan, seen: Conversation, message: unknown): Promise<unknown> {
   const { messages } = seen;
-  // After a handoff, the last messages are only the call that made it and its result.
-  const spoken = messages.filter((one) => !isToolUse(one));
-  const text = spoken.at(-1)?.content ?? '';
+  const text = textOf(messages, message);
   const value = message instanceof AgentResponse ? (message.value as unknown) : undefined;
   for (const form of [seen, messages, value, text]) {
     const handler = form !== undefined && (await start.handlers.messages.select(form));
     if (handler && handler.accepts.some(({ kind }) => kind !== 'anything')) return form;
   }
   return text;
+}
+
+/** The last text. Of the responses that a join has gathered, each one's, under its author's name. */
+function textOf(seen: readonly ChatMessage[], message: unknown): string {
+  // After a handoff, the last messages are only the call that made it and its result.
+  const spoken = seen.filter((one) => !isToolUse(one));
+  const responses = [message].flat(2).filter((one) => one instanceof AgentResponse);
+  const replyIds = new Set(responses.map(({ messages }) => messages.at(-1)?.id));
+  const replies = spoken.filter(({ id }) => replyIds.has(id));
+  if (replies.length < 2) return spoken.at(-1)?.content ?? '';
+  return replies.map(({ authorName, content }) => `[${authorName}] ${content}`).join('\n\n');
 }
 
 function toResponse(authorName: string, outputs: unknown[], ctx: WorkflowContext): AgentResponse {

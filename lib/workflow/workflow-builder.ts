@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../errors/copies';
 import type { AgentOptions } from '../agents/agent-options';
 import { LoggedRuns } from '../checkpoints/logged-runs';
 import type { CheckpointStorage } from '../checkpoints/storage';
@@ -7,7 +8,13 @@ import { kindOf, quote } from '../errors/phrases';
 import { WorkflowValidationError } from '../errors/validation-errors';
 import type { Executor } from '../executors/executor';
 import { invalidGroup } from '../graph/check-groups';
-import { mapNodes, type Condition, type EdgeGroup, type Selector } from '../graph/edges';
+import {
+  mapNodes,
+  type Condition,
+  type EdgeGroup,
+  type MapErrorMode,
+  type Selector,
+} from '../graph/edges';
 import { makePlan } from '../graph/make-plan';
 import { LocalDriver } from '../runtime/local-driver';
 import { timeOf } from '../time/clocks';
@@ -18,11 +25,14 @@ import {
   type CheckpointOptions,
   type FanInOptions,
   type MapOptions,
+  type OptionsFor,
   type WorkflowOptions,
 } from './builder-options';
-import type { NodeName, NodeRef, Participant, SentBy } from './node-ref';
+import type { NodeName, NodeRef, Participant } from './node-ref';
 import { NodeRegistry, type AddedAgent, type Registration } from './node-registry';
+import type { SentBy } from './node-types';
 import type { SwitchCase } from './switch-case';
+import type * as Check from './wiring-check';
 import { Workflow } from './workflow';
 
 const DEFAULT_MAX_ITERATIONS = 100;
@@ -37,7 +47,7 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
   private readonly wiring: Wiring[] = [];
   private checkpointing: Checkpointing | undefined;
 
-  constructor(options: WorkflowOptions = {}) {
+  constructor(options: NoInfer<OptionsFor<Input, Output>> = {}) {
     this.options = { ...options };
   }
 
@@ -58,7 +68,7 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
     return this;
   }
 
-  setStartExecutor(startExecutor: NodeRef): this {
+  setStartExecutor(startExecutor: Check.NodeFor<Input, unknown>): this {
     this.options = { ...this.options, startExecutor };
     return this;
   }
@@ -73,11 +83,11 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
     return this;
   }
 
-  addEdge<Source extends NodeRef, Message = SentBy<Source>>(
+  addEdge<Source extends NodeRef, Target extends NodeRef, Message = Check.Carried<Source, Target>>(
     from: Source,
-    to: NodeRef,
-    condition?: Condition<Message>,
-  ): this {
+    to: Target & Check.Takes<Target, SentBy<Source>>,
+    condition?: Condition<Message> & Check.Reads<Message, Source, Target>,
+  ): this & Check.YieldsOf<Source | Target, Output> {
     if (condition === undefined) return this.add({ kind: 'edge', from, to });
     return this.add({
       kind: 'edge',
@@ -89,45 +99,72 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
   }
 
   /** An edge from each node to the next. */
-  addChain(nodes: readonly NodeRef[]): this {
-    return this.add({ kind: 'chain', nodes: listOf(nodes, 'addChain') });
+  addChain<Nodes extends readonly NodeRef[]>(
+    nodes: readonly [...Nodes] & Check.ChainFits<Nodes>,
+  ): this & Check.YieldsOf<Nodes[number], Output> {
+    return this.add({ kind: 'chain', nodes: listOf<NodeRef>(nodes, 'addChain') });
   }
 
   /** Every target that takes a message's type gets a copy. */
-  addFanOutEdges(source: NodeRef, targets: readonly NodeRef[]): this {
+  addFanOutEdges<Source extends NodeRef, Targets extends readonly NodeRef[]>(
+    source: Source,
+    targets: Targets & Check.EachTakes<Targets[number], SentBy<Source>>,
+  ): this & Check.YieldsOf<Source | Targets[number], Output> {
     return this.add({ kind: 'fanOut', from: source, to: listOf(targets, 'addFanOutEdges') });
   }
 
   /** The target gets one list, in the order of `sources`, once they have all sent. */
-  addFanInEdges(sources: readonly NodeRef[], target: NodeRef, options: FanInOptions = {}): this {
+  addFanInEdges<Sources extends readonly NodeRef[], Target extends NodeRef>(
+    sources: Sources,
+    target: Target & Check.TakesListOf<Target, Sources[number]>,
+    options: FanInOptions = {},
+  ): this & Check.YieldsOf<Sources[number] | Target, Output> {
     checkKeys('addFanInEdges', options, ['wait']);
     const from = listOf(sources, 'addFanInEdges');
     return this.add({ kind: 'fanIn', from, to: target, wait: options.wait ?? 'all' });
   }
 
-  addSwitchCaseEdgeGroup<Source extends NodeRef>(
+  addSwitchCaseEdgeGroup<Source extends NodeRef, Targets extends readonly NodeRef[]>(
     source: Source,
-    cases: readonly SwitchCase<SentBy<Source>>[],
-  ): this {
-    const branches = listOf(cases, 'addSwitchCaseEdgeGroup').map((one): SwitchCase => ({
-      ...one,
-      isDefault: Boolean(one?.isDefault),
-    }));
+    cases: {
+      readonly [At in keyof Targets]: SwitchCase<SentBy<Source>, Targets[At]>;
+    } & Check.EachTakes<Targets[number], SentBy<Source>>,
+  ): this & Check.YieldsOf<Source | Targets[number], Output> {
+    const branches = listOf<SwitchCase<never>>(cases, 'addSwitchCaseEdgeGroup').map(
+      (one): SwitchCase => ({
+        ...one,
+        isDefault: Boolean(one?.isDefault),
+      }),
+    );
     return this.add({ kind: 'switch', from: source, cases: branches });
   }
 
   /** `selector` picks, by id, the targets that get each message. */
-  addMultiSelectionEdgeGroup<Source extends NodeRef, Message = SentBy<Source>>(
+  addMultiSelectionEdgeGroup<
+    Source extends NodeRef,
+    Targets extends readonly NodeRef[],
+    Message = Check.Carried<Source, Targets[number]>,
+  >(
     source: Source,
-    targets: readonly NodeRef[],
-    selector: Selector<Message>,
-  ): this {
+    targets: Targets & Check.EachTakes<Targets[number], SentBy<Source>>,
+    selector: Selector<Message> & Check.Reads<Message, Source, Targets[number]>,
+  ): this & Check.YieldsOf<Source | Targets[number], Output> {
     const to = listOf(targets, 'addMultiSelectionEdgeGroup');
     return this.add({ kind: 'select', from: source, to, selector: selector as Selector });
   }
 
   /** `worker` gets each element of a list from `source`, and `target` gets the list of results. */
-  addMapEdges(source: NodeRef, worker: NodeRef, target: NodeRef, options: MapOptions = {}): this {
+  addMapEdges<
+    Source extends NodeRef,
+    Worker extends NodeRef,
+    Target extends NodeRef,
+    OnError extends MapErrorMode = 'fail',
+  >(
+    source: Source & Check.SendsList<Source>,
+    worker: Worker & Check.Takes<Worker, Check.ElementOf<SentBy<Source>>>,
+    target: Target & Check.TakesListOf<Target, 'collect' extends OnError ? unknown : Worker>,
+    options: MapOptions & { readonly onError?: OnError } = {},
+  ): this & Check.YieldsOf<Source | Worker | Target, Output> {
     checkKeys('addMapEdges', options, ['onError']);
     return this.add({
       kind: 'map',
@@ -150,6 +187,7 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
     return this;
   }
 
+  build(this: Check.SomeNodeYields<Output>): Workflow<Input, Output>;
   build(): Workflow<Input, Output> {
     const { options, checkpointing } = this;
     if (options.startExecutor === undefined) {
@@ -183,11 +221,14 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
     return new Workflow(plan, new LocalDriver(plan, store, time));
   }
 
-  private add(wiring: Wiring): this {
+  /** Callers add to the builder's type what only the compiler sees. */
+  private add<Noted>(wiring: Wiring): this & Noted {
     this.wiring.push(wiring);
-    return this;
+    return this as this & Noted;
   }
 }
+
+recogniseCopies(WorkflowBuilder, 'WorkflowBuilder');
 
 function listOf<T>(members: readonly T[], method: string): T[] {
   if (Array.isArray(members)) return [...(members as T[])];

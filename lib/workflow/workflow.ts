@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../errors/copies';
 import { LoggedRuns } from '../checkpoints/logged-runs';
 import type { CheckpointStorage } from '../checkpoints/storage';
 import type { Executor } from '../executors/executor';
@@ -128,3 +129,5 @@ export class Workflow<Input = unknown, Output = unknown> {
     return describePlan(this.#plan);
   }
 }
+
+recogniseCopies(Workflow, 'Workflow');

@@ -135,8 +135,9 @@ describe('approval', () => {
     const open = restarts(() => chain([agent]));
     const waiting = await open().run('go');
     const swapped = answerAll(waiting, { approved: true, input: { sum: 999 } });
-    await open().resume(swapped);
-    expect((await failureOf(open().resume(swapped))).code).toBe('UNKNOWN_REQUEST');
+    expect((await failureOf(open().resume(swapped))).code).toBe('INVALID_RESPONSE');
+    await open().resume(answerAll(waiting, YES));
+    expect((await failureOf(open().resume(answerAll(waiting, YES)))).code).toBe('UNKNOWN_REQUEST');
     expect(texts(await open().resume({ runId: waiting.runId, input: 'hi' }))).toEqual(['hello']);
     expect(pay.execute.mock.calls.map(([input]) => input)).toEqual([{ sum: 10 }]);
   });
@@ -284,4 +285,15 @@ it("does not fail, and so repeat, a tool with onError 'fail' whose result cannot
     .build()
     .run('pay');
   expect(texts(result)).toEqual([expect.stringContaining('no JSON')]);
+});
+
+it("hides the runtime's secrets in a tool's error, from the model and the store", async () => {
+  class Config {
+    password = 'in-an-instance';
+  }
+  const runtime = { apiKeys: ['in-a-list'], config: new Config() };
+  const look = tool(() => Promise.reject(new Error('GET /x?k=in-a-list as in-an-instance')));
+  const workflow = chain([caller('a', [['look', {}]], { look })]).build();
+  const { events } = await collect(workflow.runStream('go', { runtime }));
+  expect(ofKind(events, 'tool_call')[0].data.result.content).toBe('GET /x?k=[hidden] as [hidden]');
 });

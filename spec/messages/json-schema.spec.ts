@@ -48,6 +48,15 @@ describe('a Standard Schema', () => {
     });
   });
 
+  it('loses only the field that JSON Schema cannot express', () => {
+    const schema = z.object({ room: z.string(), from: z.coerce.date(), id: z.bigint() });
+    expect(toJsonSchema(schema).properties).toStrictEqual({
+      room: { type: 'string' },
+      from: { type: 'string', format: 'date-time' },
+      id: {},
+    });
+  });
+
   it('keeps its references inside a list or a union', () => {
     const Tree = z.object({ name: z.string(), kids: z.array(z.lazy(() => Tree)) });
     const token = union(Number, [z.object({ tree: Tree })], Tree);
@@ -62,7 +71,11 @@ describe('a class', () => {
     class Claim {
       @rule.IsEmpty() internal;
     }
-    expect(toJsonSchema(Claim)).toEqual({ type: 'object', title: 'Claim' });
+    expect(toJsonSchema(Claim)).toEqual({
+      type: 'object',
+      title: 'Claim',
+      additionalProperties: false,
+    });
   });
 
   enum Level {
@@ -83,7 +96,7 @@ describe('a class', () => {
     [[rule.IsUrl()], { type: 'string', format: 'uri' }],
     [[rule.IsUUID()], { type: 'string', format: 'uuid' }],
     [[rule.IsISO8601()], { type: 'string', format: 'date-time' }],
-    [[Type(() => Date)], { type: 'string', format: 'date-time' }],
+    [[rule.Allow(), Type(() => Date)], { type: 'string', format: 'date-time' }],
     [[rule.IsIn(['a', 'b'])], { type: 'string', enum: ['a', 'b'] }],
     [[rule.IsIn(['a', 1])], { enum: ['a', 1] }],
     [[rule.IsEnum(Level)], { type: 'number', enum: [0, 1] }],
@@ -98,7 +111,7 @@ describe('a class', () => {
     expect(fieldWith(...decorators)).toStrictEqual(schema);
   });
 
-  it('has nested classes, and inherited, optional, preset and undecorated fields', () => {
+  it('has nested classes, and inherited, optional and preset fields, but none without a rule', () => {
     class Line {
       @rule.IsPositive() amount: number;
     }
@@ -118,16 +131,16 @@ describe('a class', () => {
       type: 'object',
       title: 'Order',
       properties: {
-        id: { type: 'string' },
+        id: { type: 'string', minLength: 1 },
         lines: { type: 'array', items: line },
-        tip: line,
-        byTax: { type: 'object', additionalProperties: line },
+        tip: { anyOf: [line, { type: 'null' }] },
+        byTax: { type: ['object', 'null'], additionalProperties: line },
         urgent: { type: 'boolean' },
-        note: {},
       },
       required: ['id', 'lines'],
+      additionalProperties: false,
     });
-    expect(Object.keys(schema.properties).join()).toBe('id,lines,tip,byTax,urgent,note');
+    expect(Object.keys(schema.properties).join()).toBe('id,lines,tip,byTax,urgent');
   });
 
   it('may hold itself', () => {

@@ -11,7 +11,7 @@ class Line {
 class Order {
   @IsString() id;
   @IsDate() @Type(() => Date) placed;
-  @ValidateNested() @Type(() => Line) lines;
+  @ValidateNested() @Type(() => Line) lines: Line[];
 }
 
 const order = { id: 'o-1', placed: '2026-01-02T00:00:00Z', lines: [{ amount: 3 }] };
@@ -39,8 +39,8 @@ describe('input', () => {
     const { events, error } = await collect(workflow.runStream([order, bad, 'text']));
     expect(error.code).toBe('INVALID_INPUT');
     expect(error.issues.map(({ path }) => path)).toEqual([
-      '[1].id',
       '[1].placed',
+      '[1].id',
       '[1].lines[1].amount',
       '[2]',
     ]);
@@ -99,7 +99,7 @@ describe('input', () => {
     expect((await workflow.run('four')).getOutputs()).toEqual([4]);
   });
 
-  it('keeps bytes, sets and maps that class-transformer would flatten', async () => {
+  it('keeps bytes, sets and maps as they are', async () => {
     class Upload {}
     const content = {
       bytes: Uint8Array.of(1, 2),
@@ -131,12 +131,19 @@ describe('input', () => {
         if (!name) throw new Error('a name is required');
       }
     }
-    const cyclic = { ...order };
-    cyclic.self = cyclic;
-    for (const value of [cyclic, { ...order, picky: new Picky('p') }]) {
-      const error = await failureOf(through(Order, value));
+    class Link {
+      @Type(() => Link) next;
+      @Type(() => Picky) picky;
+    }
+    const cyclic = {};
+    cyclic.next = cyclic;
+    for (const [value, text] of [
+      [cyclic, 'next: could not be turned into Link'],
+      [{ picky: {} }, 'picky: could not be turned into Picky (a name is required)'],
+    ]) {
+      const error = await failureOf(through(Link, value));
       expect(error.code).toBe('INVALID_INPUT');
-      expect(error.message).toContain('could not be turned into Order');
+      expect(error.message).toContain(text);
     }
   });
 

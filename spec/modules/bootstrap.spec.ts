@@ -116,11 +116,14 @@ describe('providers', () => {
     expect({ ...app.get(Mixed) }).toEqual({ a: 2, b: 2, c: new Rates(), d: new Rates() });
   });
 
-  it("inherit a base's dependencies only with its constructor", async () => {
+  it("inherit a base's dependencies only with its constructor, whatever their source holds", async () => {
+    @Injectable()
     class Heir extends Price {
-      field = 1;
+      fields = [/\{/, { constructor() {} }];
     }
+    @Injectable()
     class Fixed extends Price {
+      re = /\}/;
       constructor() {
         super({ factor: 7 });
       }
@@ -129,6 +132,30 @@ describe('providers', () => {
     class Bus extends EventEmitter {}
     const app = await start({ providers: [Rates, Heir, Fixed, Bus] });
     expect([Heir, Fixed].map((type) => app.get(type).rates.factor)).toEqual([2, 7]);
+  });
+
+  it('say what to write where no record shows whose constructor a class has', async () => {
+    class Undecorated extends Price {}
+    // As a compiler that records no types leaves them.
+    class Base {
+      constructor(readonly rates) {}
+    }
+    class Limited extends Base {
+      constructor(readonly limit = 5) {
+        super(undefined);
+      }
+    }
+    Injectable({ inject: [Rates] })(Base);
+    Injectable()(Limited);
+    for (const type of [Undecorated, Limited]) {
+      await expect(start({ providers: [Rates, type] })).rejects.toMatchObject({
+        code: 'MISSING_METADATA',
+        message: expect.stringMatching(/inject: \[Rates\].*inject: \[\]/),
+      });
+    }
+    class Mended extends Limited {}
+    Injectable({ inject: [] })(Mended);
+    expect((await start({ providers: [Mended] })).get(Mended).limit).toBe(5);
   });
 
   it('reach importers through dynamic, re-exported and global modules', async () => {
@@ -197,7 +224,7 @@ describe('start-up refuses', () => {
       'MISSING_METADATA',
       'parameter 1 of Bare. Add @Injectable()',
     ],
-    [{ providers: [BareHeir] }, 'MISSING_METADATA', 'parameter 1 of Bare.'],
+    [{ providers: [BareHeir] }, 'MISSING_METADATA', 'the constructor of Bare.'],
     [{ providers: [Vague] }, 'MISSING_METADATA', 'Give it @Inject(token)'],
     [{ providers: [{ provide: 'a', useFactory: (b) => b }] }, 'MISSING_METADATA', 'of its factory'],
     [

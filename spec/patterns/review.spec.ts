@@ -1,6 +1,6 @@
 import { IsString } from 'class-validator';
 import { InMemoryCheckpointStorage } from 'superstep';
-import { concurrent, ReviewRequest, sequential } from 'superstep/patterns';
+import { concurrent, handoff, ReviewRequest, sequential } from 'superstep/patterns';
 import { answerAll, chain, failureOf, node } from '../support/helpers';
 import { agent, calls, lines, outputOf, seenBy } from './fixtures';
 
@@ -93,4 +93,44 @@ it('fails rather than pass a reply that is sent back too often', async () => {
   const resumed = await build(11).resume({ runId });
   expect(resumed.getOutputs()).toEqual([]);
   expect(resumed.getPendingRequests()).toMatchObject([{ data: { revisions: 11 } }]);
+});
+
+describe('a workflow that takes only text', () => {
+  const texts = [];
+  const write = node('write', (text, ctx) => (texts.push(text), ctx.yieldOutput('Long.')), {
+    input: String,
+  });
+  const writer = chain([write]).build().asAgent();
+
+  it('is sent the task and its draft with the feedback', async () => {
+    const workflow = sequential({ participants: [writer], review: true }).build();
+    await workflow.resume(answerAll(await workflow.run('A slogan'), { ...NO, reason: 'Shorter.' }));
+    expect(texts.at(-1)).toMatch(/A slogan[^]*Long\.[^]*Shorter\.$/);
+  });
+
+  it('is sent every reply that a join has gathered', async () => {
+    const [start, x, y] = [
+      node('s', (text, ctx) => ctx.sendMessage(text)),
+      agent('x', ['Yes.']),
+      agent('y', ['No.']),
+    ];
+    await chain([start])
+      .addFanOutEdges(start, [x, y])
+      .addFanInEdges([x, y], writer)
+      .build()
+      .run('Well?');
+    expect(texts.at(-1)).toBe('[x] Yes.\n\n[y] No.');
+  });
+});
+
+it('lets out none of the unreviewed text of a turn that hands off', async () => {
+  const triage = agent('triage', ({ tools }) => ({ ...calls(Object.keys(tools)[0]), text: 'lol' }));
+  const workflow = handoff({
+    participants: [triage, agent('billing', ['Paid.'])],
+    review: true,
+  }).build();
+  const { text, conversation } = outputOf(
+    await workflow.resume(answerAll(await workflow.run('hi'), YES)),
+  );
+  expect([text, JSON.stringify(conversation).includes('lol')]).toEqual(['Paid.', false]);
 });

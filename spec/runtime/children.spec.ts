@@ -206,3 +206,11 @@ it('checks the types of the edges to and from a child', () => {
     expect(thrownBy(() => chain(nodes).build()).code).toBe('TYPE_COMPATIBILITY');
   }
 });
+
+it("gives the outputs of a child that no edge leaves as the parent's, if it is strict", async () => {
+  const outputsOf = async (options) => {
+    const workflow = chain([tag('a'), nested('child', [tag('b'), output()])], options).build();
+    return (await workflow.run('')).getOutputs();
+  };
+  expect([await outputsOf({}), await outputsOf({ strict: false })]).toEqual([['ab'], []]);
+});

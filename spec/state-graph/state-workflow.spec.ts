@@ -336,6 +336,13 @@ describe('accounts', () => {
     expect((await failureOf(workflowOf({ fail }).execute(input))).cause.message).toBe('[secret]');
   });
 
+  it('are masked below a name that marks a secret, however ordinary they look', async () => {
+    const fail = () => Promise.reject(new Error('tried swordfish'));
+    const input = inputOf('a', { credentials: { value: 'swordfish' } });
+    const { cause } = await failureOf(workflowOf({ fail }).execute(input));
+    expect(cause.message).toBe('tried [secret]');
+  });
+
   it('are masked in every spelling, in an error that keeps its fields, but ordinary words are not', async () => {
     const password = 'p@ss "word"';
     const message = `billing ${encodeURIComponent(password)} ${JSON.stringify(password)} 4711`;

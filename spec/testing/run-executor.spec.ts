@@ -15,6 +15,7 @@ it('shows what one executor sent, yielded, emitted and stored', async () => {
     state: { queue: ['a'] },
     local: { served: 1 },
     runtime: { clerk: 7 },
+    classes: [Ticket],
   });
   expect(report.sent).toStrictEqual([{ data: new Ticket() }, { data: 'b', targetId: 'archive' }]);
   expect(report).toMatchObject({
@@ -35,6 +36,23 @@ it('shows what it asked, and takes the answer', async () => {
     sent: [{ data: 'ready?:yes' }],
     asked: [],
   });
+});
+
+it('refuses what a store would', async () => {
+  class Payment {}
+  const pay = node('pay', (_, ctx) => ctx.step('insert', () => new Payment()));
+  expect((await failureOf(runExecutor(pay, 1))).code).toBe('NOT_SERIALIZABLE');
+  expect(
+    (
+      await failureOf(
+        runExecutor(
+          node('a', () => {}),
+          1,
+          { state: { pay() {} } },
+        ),
+      )
+    ).code,
+  ).toBe('NOT_SERIALIZABLE');
 });
 
 it('rejects as a run would', async () => {

@@ -26,7 +26,7 @@ export class RunDirectory {
   }
 
   async propose(operation: Operation, text?: string): Promise<boolean> {
-    const createdFolder = operation.op === 'create' && mkdirSync(this.path, { recursive: true });
+    const createdFolder = operation.op === 'create' && this.makeFolder();
     const segment = this.write(operation, text);
     if (!segment) return false;
     // Leases end with their process anyway, so they need not survive a power cut.
@@ -35,6 +35,13 @@ export class RunDirectory {
     const isFirst = 'record' in operation && segment.records[0]?.index === operation.record.index;
     if (isFirst) await flushFolders(this.path, createdFolder ? dirname(createdFolder) : this.path);
     return true;
+  }
+
+  /** Gives the first folder that it has made. Runs hold users' data, so a new store is its owner's alone. */
+  private makeFolder(): string | undefined {
+    const first = mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    const own = mkdirSync(this.path, { recursive: true });
+    return first ?? own;
   }
 
   read(range: RecordRange): StoredRecord[] {

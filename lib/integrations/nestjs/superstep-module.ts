@@ -14,7 +14,6 @@ import { dependenciesOf, nameOf, type InjectionToken } from '../../modules/injec
 import { invalidModule } from '../../modules/module-errors';
 import { providersOf, WORKFLOW_SET } from '../../modules/workflow-providers';
 import { APP_OPTIONS, WorkflowSet, type AppOptions } from '../../modules/workflow-set';
-import { flushRecords } from '../telemetry/exit';
 import { catchAllModule } from './catch-all-filters';
 import { SuperstepExceptionFilter } from './exception-filter';
 
@@ -68,7 +67,7 @@ export class SuperstepModule {
       onApplicationBootstrap: () => set.start(),
       onModuleDestroy: () => set.stop(),
       // Nest then ends the process by its signal, which runs no `exit` listener.
-      onApplicationShutdown: () => flushRecords().then(() => set.closeStorage()),
+      onApplicationShutdown: () => set.close(),
     }));
     return {
       module: SuperstepModule,

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { migrate } from './schema';
@@ -32,8 +32,11 @@ export class Connection {
   static open(Database: typeof Sqlite, settings: Settings): Connection {
     const { path, synchronous, busyTimeoutMs } = settings;
     if (path !== IN_MEMORY) mkdirSync(dirname(path), { recursive: true });
+    const isNew = path !== IN_MEMORY && !existsSync(path);
     const database = new Database(path, { timeout: busyTimeoutMs });
     try {
+      // Runs hold users' data. SQLite gives its log the same permissions.
+      if (isNew) chmodSync(path, 0o600);
       // This has no effect on a database that exists already.
       database.pragma(`page_size = ${PAGE_BYTES}`);
       switchToWal(database, busyTimeoutMs);

@@ -1,4 +1,4 @@
-import { warn } from './exit';
+import { warn } from '../../runtime/unsent-records';
 
 const QUIET_MS = 60_000;
 

@@ -4,7 +4,7 @@ import { PostError } from '../post';
 import { redactLocally } from '../redaction/local';
 import { withinTime } from '../time-limit';
 import { Alarm } from './alarm';
-import { unwatchExit, warn, watchExit, type Unfinished } from './exit';
+import { unwatchExit, warn, watchExit, type Unfinished } from '../../runtime/unsent-records';
 import { Queue, type Sized } from './queue';
 
 export interface OutboxOptions {

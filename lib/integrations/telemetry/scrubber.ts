@@ -2,12 +2,12 @@ import { kindOf } from '../../errors/phrases';
 import { hasCode } from '../../errors/superstep-error';
 import type { Runtime } from '../../index';
 import { localRedactor, redactLocally } from '../redaction/local';
-import { secretsIn, secretsOfEnv } from '../redaction/known-secrets';
+import { secretsOfRuntime, secretsOfEnv } from '../redaction/known-secrets';
 import { spellingsOf } from '../redaction/secrets';
 import { TimeLimitError, withinTime } from '../time-limit';
 import { Alarm } from './alarm';
 import { Draft } from './draft';
-import { unwatchExit, watchExit, type Unfinished } from './exit';
+import { unwatchExit, watchExit, type Unfinished } from '../../runtime/unsent-records';
 import type { Settings } from './options';
 import { Queue, type Sized } from './queue';
 
@@ -44,7 +44,7 @@ export class Scrubber implements Unfinished {
   draft(runtime: Runtime): Draft {
     try {
       const named = spellingsOf(this.#settings.secrets?.(runtime) ?? []);
-      return new Draft([...named, ...spellingsOf(secretsIn(runtime)), ...this.#ofEnv]);
+      return new Draft([...named, ...spellingsOf(secretsOfRuntime(runtime)), ...this.#ofEnv]);
     } catch {
       this.#warn('The function `secrets` threw, or gave no list.');
       return new Draft(undefined);

@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../../errors/copies';
 import { Message } from '../message-decorator';
 import type { Usage } from './calls';
 import type { ChatMessage } from './chat-message';
@@ -55,3 +56,5 @@ export class AgentResponse<Value = unknown> {
     return this.toJSON();
   }
 }
+
+recogniseCopies(AgentResponse, 'AgentResponse');

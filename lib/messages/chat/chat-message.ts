@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { recogniseCopies } from '../../errors/copies';
 import { kindOf } from '../../errors/phrases';
 import { refuseIssues } from '../../errors/refusals';
 import { type ValidationIssue } from '../../errors/superstep-error';
@@ -56,6 +57,8 @@ export class ChatMessage implements ChatMessageFields {
     Object.freeze(this);
   }
 }
+
+recogniseCopies(ChatMessage, 'ChatMessage');
 
 export function issuesOfMessage(
   value: unknown,

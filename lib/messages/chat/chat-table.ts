@@ -62,7 +62,7 @@ export class ChatTable {
     for (const stack = [value]; stack.length > 0;) {
       const top = stack.at(-1)!;
       const isKnown = this.positions.has(top);
-      const parts = isKnown || top instanceof ChatMessage ? [] : Conversation.partsOf(top);
+      const parts = isKnown || top instanceof ChatMessage ? [] : top.parts;
       const missing = parts.filter((part) => !this.positions.has(part));
       for (const part of missing.reverse()) stack.push(part);
       if (missing.length > 0) continue;

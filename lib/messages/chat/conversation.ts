@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../../errors/copies';
 import { ChatMessage, type ChatMessageFields } from './chat-message';
 
 /** The two values that never change, and that a run therefore shares instead of copying. */
@@ -20,8 +21,8 @@ export class Conversation implements Iterable<ChatMessage> {
   }
 
   /** @internal */
-  static partsOf(conversation: Conversation): readonly Chat[] {
-    return conversation.#parts;
+  get parts(): readonly Chat[] {
+    return this.#parts;
   }
 
   /** A new list on every read. */
@@ -35,7 +36,8 @@ export class Conversation implements Iterable<ChatMessage> {
         if (!byId.has(part.id)) byId.set(part.id, part);
       } else if (!opened.has(part)) {
         opened.add(part);
-        for (let at = part.#parts.length - 1; at >= 0; at--) stack.push(part.#parts[at]!);
+        const { parts } = part;
+        for (let at = parts.length - 1; at >= 0; at--) stack.push(parts[at]!);
       }
     }
     return [...byId.values()];
@@ -59,3 +61,5 @@ export class Conversation implements Iterable<ChatMessage> {
     return this.messages;
   }
 }
+
+recogniseCopies(Conversation, 'Conversation');

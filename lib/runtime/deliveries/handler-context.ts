@@ -1,3 +1,4 @@
+import { recogniseCopies } from '../../errors/copies';
 import { kindOf, quote } from '../../errors/phrases';
 import type { MessageHandler } from '../../executors/handler-table';
 import {
@@ -29,7 +30,10 @@ export class HandlerContext extends WorkflowContext {
 
   /** For `NodeContext`. */
   static attemptOf(ctx: WorkflowContext): Attempt {
-    if (ctx instanceof HandlerContext) return ctx.#attempt;
+    if (#attempt in Object(ctx)) return (ctx as HandlerContext).#attempt;
+    // Only the copy of the package that made a context can read its private field.
+    const maker = ctx?.constructor as typeof HandlerContext;
+    if (ctx instanceof HandlerContext && maker !== this) return maker.attemptOf(ctx);
     throw misuse(`a handler's own ctx is needed here, not ${kindOf(ctx)}.`);
   }
 
@@ -146,3 +150,5 @@ export class HandlerContext extends WorkflowContext {
     else check(condition);
   }
 }
+
+recogniseCopies(HandlerContext, 'HandlerContext');

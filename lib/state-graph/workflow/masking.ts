@@ -15,22 +15,21 @@ const SHORTEST_SECRET = 3;
 export function secretTexts(runtime: Runtime): string[] {
   const texts = new Set<string>();
   const seen = new Set<unknown>();
-  const visit = (value: unknown, name: string): void => {
+  const visit = (value: unknown, name: string, isUnderSecret: boolean): void => {
+    isUnderSecret ||= SECRET_NAME.test(name);
     if (Array.isArray(value) || isPlainObject(value)) {
       if (seen.has(value)) return;
       seen.add(value);
       for (const [key, part] of Object.entries(value))
-        visit(part, Array.isArray(value) ? name : key);
+        visit(part, Array.isArray(value) ? name : key, isUnderSecret);
     } else if ((typeof value === 'string' || typeof value === 'number') && !IDS.includes(name)) {
       const text = String(value);
-      const isSecret = SECRET_NAME.test(name)
-        ? text.length >= SHORTEST_SECRET
-        : !ORDINARY.test(text);
+      const isSecret = isUnderSecret ? text.length >= SHORTEST_SECRET : !ORDINARY.test(text);
       // The token of `Bearer …` may turn up without its scheme.
       if (isSecret) texts.add(text).add(text.replace(/^(Bearer|Basic|Token) +/i, ''));
     }
   };
-  visit(holdersIn(runtime), '');
+  visit(holdersIn(runtime), '', false);
   return [...texts];
 }
 
