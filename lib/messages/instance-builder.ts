@@ -245,7 +245,7 @@ const UNNAMED_CLASS =
   'cannot be checked, since nothing names its class. Put @Type(() => TheClass) beside @ValidateNested';
 
 function unknownField({ name }: Class): string {
-  return `${name} has no rule for this field. Leave it out, add a rule such as @Allow(), or set unknownFields: 'strip'`;
+  return `${name} has no rule that takes this field. Leave it out, add a rule such as @Allow(), or set unknownFields: 'strip'`;
 }
 
 function classOf(instance: unknown): Class {

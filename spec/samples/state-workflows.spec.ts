@@ -77,7 +77,7 @@ describe('the program', () => {
     [['--help'], 0, 'Three state workflows'],
     [['{"content":1}'], 2, 'Name a workflow'],
     [['constructor', '{}'], 2, 'There is no workflow "constructor"'],
-    [['retry', '{"token":secret}'], 2, 'The input is not JSON.'],
+    [['retry', '{"token":secret}'], 2, 'The input is not JSON at line 1'],
     [['retry', '{}'], 2, 'content'],
     [['orchestrator', '{"content":"Hi"}'], 1, 'OPENAI_API_KEY'],
   ])('answers %j with exit code %d', async (args, code, text) => {

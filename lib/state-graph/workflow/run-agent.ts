@@ -2,12 +2,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { parseEnv } from 'node:util';
 import { checkKeys } from '../../errors/options';
-import { quote, quoteAll, reasonOf } from '../../errors/phrases';
+import { quote, quoteAll } from '../../errors/phrases';
 import { hasCode, SuperstepError } from '../../errors/superstep-error';
 import { variable } from '../../integrations/env';
 import { toReadableJson } from '../../messages/readable-json';
 import type { WorkflowInput } from './default-state';
 import type { StateWorkflow } from './state-workflow';
+import { parseExactJson } from '../../messages/exact-json';
 
 type Runnable = Pick<StateWorkflow, 'execute' | 'close'>;
 type Workflows = Readonly<Record<string, Runnable | (new () => Runnable)>>;
@@ -72,15 +73,5 @@ async function readInput([given, ...extra]: string[]): Promise<WorkflowInput> {
     const message = 'Give the input as one argument of JSON, or on stdin. See --help.';
     throw new SuperstepError('INVALID_INPUT', message);
   }
-  const json = given ?? (await text(process.stdin));
-  try {
-    return JSON.parse(json) as WorkflowInput;
-  } catch (cause) {
-    // The parser quotes the text around the fault, which may be a secret.
-    const place = /at position \d+/.exec(reasonOf(cause))?.[0] ?? '';
-    throw new SuperstepError(
-      'INVALID_INPUT',
-      `The input is not JSON ${place}`.trim() + '. See --help.',
-    );
-  }
+  return parseExactJson(given ?? (await text(process.stdin)), 'The input') as WorkflowInput;
 }
