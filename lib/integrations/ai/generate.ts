@@ -40,10 +40,15 @@ export async function stream(call: ModelCall, onText: (text: string) => void): P
     throw error;
   }
   const [step] = await result.steps;
-  // The SDK reports a stream that just ends as finished, for no reason that the provider gave.
-  const isVague = step?.finishReason === 'other' || step?.finishReason === 'error';
-  if (!step || (isVague && step.rawFinishReason === undefined)) {
+  if (!step || isUnfinished(step))
     throw new Error('the stream ended before the reply was complete');
-  }
   return step;
+}
+
+/** SDK 7 calls a stream that just ends `interrupted`. SDK 6 calls it finished, with no reason. */
+function isUnfinished(step: { finishReason: string; rawFinishReason?: string }): boolean {
+  const { finishReason, rawFinishReason } = step;
+  return (
+    finishReason === 'interrupted' || (finishReason === 'other' && rawFinishReason === undefined)
+  );
 }

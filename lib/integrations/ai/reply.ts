@@ -19,9 +19,12 @@ export function toReply(step: Step, provider: string): ModelReply {
 }
 
 /** Servers have many words for a proper end, such as `eos`, so only the telling ones count as faults. */
-function finishReasonOf({ finishReason, rawFinishReason = '' }: Step): FinishReason {
-  if (finishReason === 'tool-calls') return 'stop';
-  if (finishReason !== 'other') return finishReason;
+function finishReasonOf({ finishReason, rawFinishReason = '', toolCalls }: Step): FinishReason {
+  // Some providers drop a call that they cannot read. What is left is not the whole reply.
+  if (finishReason === 'tool-calls' && toolCalls.length === 0) return 'error';
+  if (finishReason === 'stop' || finishReason === 'tool-calls') return 'stop';
+  if (finishReason === 'length' || finishReason === 'content-filter') return finishReason;
+  if (finishReason !== 'other') return 'error';
   if (/length|max|limit/i.test(rawFinishReason)) return 'length';
   if (/filter|safety|block|sensitive/i.test(rawFinishReason)) return 'content-filter';
   return /error|abort|cancel|incomplete|insufficient|pause|time/i.test(rawFinishReason)

@@ -1,4 +1,5 @@
 import type * as Ai from 'ai';
+import { SuperstepError } from '../../index';
 import { missingPeer } from '../missing-peer';
 
 export function sdk(): typeof Ai {
@@ -6,6 +7,10 @@ export function sdk(): typeof Ai {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- it may not be installed
     return require('ai') as typeof Ai;
   } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === 'ERR_REQUIRE_ESM') {
+      const message = 'AI SDK 7 needs Node 22.12 or later. Upgrade Node, or install ai@6.';
+      throw new SuperstepError('INVALID_OPTION', message, { cause });
+    }
     throw missingPeer(cause, 'superstep/ai', 'ai', 6);
   }
 }

@@ -23,11 +23,11 @@ type Rule<Args extends unknown[]> = (
   ...args: Args
 ) => ToolApprovalStatus | PromiseLike<ToolApprovalStatus>;
 
-type InputOf<Tool> = Tool extends { execute?: (input: infer Input, options: never) => unknown }
+type InputOf<Tool> = Tool extends { execute: (input: infer Input, options: never) => unknown }
   ? Input
   : never;
 
-type ContextOf<Tool> = Tool extends { execute?: (input: never, options: infer Options) => unknown }
+type ContextOf<Tool> = Tool extends { execute: (input: never, options: infer Options) => unknown }
   ? Options extends { context: infer Context }
     ? Context
     : unknown

@@ -13,6 +13,7 @@ import type { OfferedTool } from './offered-tools';
 import { sdk } from './sdk';
 import { governed, type ToolApproval } from './tool-approval';
 import { contextSource } from './tool-context';
+import { pathOf, validatorOf } from './validator';
 
 /** By name: the AI SDK's `tool(…)`s, and superstep's own, such as those of an MCP server. */
 export type Tools = Readonly<Record<string, ToolSet[string] | AgentTool>>;
@@ -66,7 +67,7 @@ function checkNames(option: string, byName: object, tools: Tools): void {
 function adapt(name: string, tool: SdkTool, givenContext: unknown): OfferedTool {
   const { needsApproval, strict, inputExamples, providerOptions } = tool;
   const description = tool.description as OfferedTool['description' | 'describe'];
-  const schema = sdk().asSchema(tool.inputSchema);
+  const validate = validatorOf(tool.inputSchema);
   const contextFrom = contextSource(name, tool, givenContext);
   const sdkOptions = async (context: ToolContext, messages: ModelMessage[]) => ({
     ...context,
@@ -80,7 +81,7 @@ function adapt(name: string, tool: SdkTool, givenContext: unknown): OfferedTool 
     ...Object.fromEntries(nearMisses),
     ...(typeof description === 'function' ? { describe: description } : { description }),
     onError: (tool as Pick<AgentTool, 'onError'>).onError,
-    parameters: schema.jsonSchema,
+    parameters: sdk().asSchema(tool.inputSchema).jsonSchema,
     hints: { strict, inputExamples, providerOptions },
     contextFrom,
     needsApproval:
@@ -93,9 +94,12 @@ function adapt(name: string, tool: SdkTool, givenContext: unknown): OfferedTool 
           }
         : needsApproval,
     async parse(input) {
-      const result = (await schema.validate?.(input)) ?? { success: true, value: input };
-      if (result.success) return result.value;
-      throw result.error;
+      const { value, issues } = await validate(input);
+      if (!issues) return value;
+      const lines = issues.map((issue) =>
+        [pathOf(issue), issue.message].filter(Boolean).join(': '),
+      );
+      throw new TypeError(lines.join('; '));
     },
     async execute(input, context) {
       const output = await lastOf(await tool.execute!(input, await sdkOptions(context, [])));

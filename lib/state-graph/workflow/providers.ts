@@ -18,9 +18,12 @@ const MODELS: Record<LlmProvider, (config: ResolvedConfig) => Model> = {
     const { createAzure } = azureSdk();
     const endpoint = baseUrlOf(config, 'AZURE_OPENAI_ENDPOINT');
     const apiVersion = variable('AZURE_OPENAI_API_VERSION');
+    // The portal shows the endpoint both with and without its path.
+    const baseURL = endpoint.replace(/(\/openai(\/v1)?)?\/*$/, '/openai');
     return createAzure({
-      // The portal shows the endpoint both with and without its path.
-      baseURL: endpoint.replace(/(\/openai(\/v1)?)?\/*$/, apiVersion ? '/openai' : '/openai/v1'),
+      baseURL,
+      // Whether the package adds `/v1` depends on its release and on the host.
+      fetch: apiVersion ? undefined : (_, init) => fetch(`${baseURL}/v1/chat/completions`, init),
       apiKey: config.llmApiKey ?? variable('AZURE_OPENAI_API_KEY'),
       apiVersion,
       useDeploymentBasedUrls: apiVersion !== undefined,

@@ -266,7 +266,7 @@ describe('output', () => {
       const byClass = new Agent({ ...base, output: Verdict, tools: {
         sdk: tool({ inputSchema: z.object({ n: z.number() }), execute: ({ n }, options) => toolContext(options).idempotencyKey + n }),
         core: { execute: (input: { n: number }) => input.n },
-      } });
+      }, toolApproval: { sdk: ({ n }) => (n > 1 ? 'user-approval' : undefined) } });
       const bySchema = new Agent({ ...base, output: z.object({ n: z.number() }) });
       ${use}`;
     const errors = typeCheck(

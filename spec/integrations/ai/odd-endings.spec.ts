@@ -10,7 +10,7 @@ function completion(response, finish_reason) {
   response.end(JSON.stringify({ choices: [{ index: 0, message, finish_reason }] }));
 }
 
-it.each(['error', 'model_length', 'abort'])(
+it.each(['error', 'model_length', 'abort', 'tool_calls'])(
   'never passes on a reply that ended by %s',
   async (reason) => {
     const url = await serve((_, response) => completion(response, reason));

@@ -150,6 +150,18 @@ describe('an output schema', () => {
   });
 });
 
+it('reads a tuple in an output schema as JSON Schema 2020-12 does', async () => {
+  const pair = { type: 'array', prefixItems: [{ type: 'number' }], items: { type: 'string' } };
+  const tools = [tool('echo', { outputSchema: { type: 'object', properties: { pair } } })];
+  const echo = (params) => ({ structuredContent: params.arguments });
+  const { client } = await connect({ 'tools/list': () => ({ tools }), echo });
+  await client.tools();
+  await client.call('echo', { pair: [1, 'one'] });
+  expect(await failureOf(client.call('echo', { pair: [1, 1] }))).toMatchObject(
+    mcpFailure('pair/1'),
+  );
+});
+
 it('leaves out a tool that needs a task, and says why to whoever names it', async () => {
   const tools = ['required', 'optional', 'forbidden'].map((taskSupport) =>
     tool(taskSupport, { execution: { taskSupport } }),

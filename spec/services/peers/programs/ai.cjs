@@ -1,4 +1,6 @@
 // superstep/ai and the state graph's model, on whichever AI SDK is installed.
+/* eslint-disable @typescript-eslint/no-require-imports -- Node loads this as it is */
+/* global fetch, require, structuredClone */
 const assert = require('node:assert/strict');
 const { createServer } = require('node:http');
 const { json } = require('node:stream/consumers');
@@ -76,7 +78,7 @@ const toStream = (events) => events.map((one) => `data: ${JSON.stringify(one)}\n
 const server = createServer(async (request, response) => {
   if (request.method === 'GET') return;
   const body = await json(request);
-  sent.push(body);
+  sent.push({ ...body, path: request.url });
   const next = script.shift();
   const text = typeof next === 'function' ? await next(response) : next;
   if (typeof text !== 'string') return;
@@ -174,6 +176,23 @@ for (const [name, given] of Object.entries({
   });
 }
 
+test('a tool does not run on input that a schema refuses in the manner of Valibot', async () => {
+  const validate = (value) => ({ value, issues: [{ message: 'too much' }] });
+  const jsonSchema = { input: () => ({ type: 'object', properties: {} }) };
+  const inputSchema = { '~standard': { version: 1, vendor: 'own', validate, jsonSchema } };
+  assert.deepEqual((await pay({ tool: { inputSchema } })).runs, []);
+});
+
+if (isSeven)
+  test('the telemetry that SDK 7 turns on for all calls is off unless asked for', async () => {
+    const onStart = mock.fn();
+    ai.registerTelemetry({ onStart });
+    await agentWith(['Yes.']).run('Go');
+    assert.equal(onStart.mock.callCount(), 0);
+    await agentWith(['Yes.'], { telemetry: { isEnabled: true } }).run('Go');
+    assert.equal(onStart.mock.callCount(), 1);
+  });
+
 test('a tool gets its context, and so does its description', async () => {
   const contextSchema = z.object({ till: z.string() });
   const tool = { contextSchema, description: ({ context }) => `Pays from ${context.till}` };
@@ -212,7 +231,12 @@ test("a call outlasts the limit of fetch, which the application's requests keep"
   assert.equal((await agent.run('Go')).text, 'UND_ERR_HEADERS_TIMEOUT');
 });
 
-for (const llmProvider of ['openai', 'azure_openai', 'anthropic', 'hosted_llm']) {
+for (const [llmProvider, path] of Object.entries({
+  openai: '/v1/chat/completions',
+  azure_openai: '/v1/openai/v1/chat/completions',
+  anthropic: '/v1/messages',
+  hosted_llm: '/v1/chat/completions',
+})) {
   test(`a state workflow calls ${llmProvider}`, async () => {
     const llmBaseUrl = `${url}/v1`;
     class Greeter extends StateWorkflow {
@@ -229,5 +253,6 @@ for (const llmProvider of ['openai', 'azure_openai', 'anthropic', 'hosted_llm'])
     }
     script = ['Hello.'];
     assert.equal((await new Greeter().execute({ content: 'Hi' })).answer, 'Hello.');
+    assert.equal(sent.at(-1).path, path);
   });
 }

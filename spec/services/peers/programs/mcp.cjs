@@ -1,4 +1,6 @@
 // superstep/mcp, on whichever version of the MCP SDK is installed.
+/* eslint-disable @typescript-eslint/no-require-imports -- Node loads this as it is */
+/* global fetch, process, require */
 const assert = require('node:assert/strict');
 const { createServer } = require('node:http');
 const { json } = require('node:stream/consumers');
