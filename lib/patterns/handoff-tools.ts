@@ -51,6 +51,7 @@ function toolFor({ name, description }: Participant): AgentTool {
   return {
     description: description ? `${purpose} About them: ${description}` : purpose,
     endsTurn: true,
+    needsApproval: false,
     execute: () => `${quote(name)} takes over, unless an earlier call of this turn chose another.`,
   };
 }

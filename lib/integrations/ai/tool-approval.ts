@@ -1,13 +1,7 @@
 import type { ModelMessage } from 'ai';
 import { invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
-import {
-  SuperstepError,
-  type AgentTool,
-  type AgentTools,
-  type Runtime,
-  type ToolContext,
-} from '../../index';
+import { SuperstepError, type AgentTools, type Runtime, type ToolContext } from '../../index';
 import { isPlainObject } from '../../messages/object-kind';
 import { runRule } from './approval-rule';
 import type { OfferedTool } from './offered-tools';
@@ -141,9 +135,8 @@ function toStatus(name: string, status: unknown = 'not-applicable') {
  * @internal
  */
 export function checkAllGoverned(own: AgentTools, all: AgentTools): void {
-  const isHandoff = ({ endsTurn, parameters }: AgentTool) => endsTurn && !parameters;
   for (const [name, tool] of Object.entries(all)) {
-    if (Object.hasOwn(own, name) || tool.needsApproval !== undefined || isHandoff(tool)) continue;
+    if (Object.hasOwn(own, name) || tool.needsApproval !== undefined) continue;
     const message =
       `The agent's toolApproval does not cover the tool ${quote(name)}, which its node adds. ` +
       'Give that tool to the agent, or set its needsApproval.';

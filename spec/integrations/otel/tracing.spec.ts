@@ -166,7 +166,7 @@ it('lets no planted text reach a span', async () => {
   expect(JSON.stringify(spans)).not.toMatch(LEAK);
   expect(named(spans, 'execute_tool broken')[0].status).toEqual({
     code: ERROR,
-    message: '[email]\n[secret]\t[secret]',
+    message: '[email]\n[hidden]\t[hidden]',
   });
   expect(spans).toHaveLength(13);
   expect(warnings).toEqual([]);
