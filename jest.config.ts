@@ -1,6 +1,9 @@
 import { availableParallelism } from 'node:os';
 import type { Config } from 'jest';
 
+// Workers inherit this. With the default of 16 MB, they spend a tenth of their time collecting.
+process.env.NODE_OPTIONS = `--max-semi-space-size=64 ${process.env.NODE_OPTIONS ?? ''}`;
+
 const config: Config = {
   testEnvironment: '<rootDir>/spec/support/environment.mjs',
   roots: ['<rootDir>/spec'],

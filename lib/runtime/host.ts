@@ -1,4 +1,3 @@
-import { Subject } from 'rxjs';
 import type { RunStore } from '../checkpoints/run-store';
 import { Halt } from '../engine/halt';
 import type { Semaphore } from '../engine/semaphore';
@@ -10,6 +9,7 @@ import type { HeldRun } from './calls/held-run';
 import { QueuedRuntimes } from './calls/queued-runtimes';
 import type { WorkflowEvent } from './events/events';
 import { Program } from './program';
+import { Subject } from './rx';
 
 /** What all the calls of one workflow share in this process. */
 export class Host extends Program {

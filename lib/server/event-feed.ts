@@ -1,9 +1,10 @@
 import type { ServerResponse } from 'node:http';
-import { defer, switchMap, type Observable, type Subscription } from 'rxjs';
+import type { Observable, Subscription } from 'rxjs';
 import type { WorkflowEvent } from '../index';
 import { showEvent, type FailureView } from '../runtime/events/failure-view';
 import { toReadableJson } from '../messages/readable-json';
 import { COMMON_HEADERS, toProblem } from './respond';
+import { defer, switchMap } from '../runtime/rx';
 
 const MOST_BUFFERED_BYTES = 256 * 1024;
 /** Keeps proxies from closing a quiet stream, and finds out a client that has vanished. */

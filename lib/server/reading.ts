@@ -1,4 +1,3 @@
-import { filter, lastValueFrom, toArray } from 'rxjs';
 import { parseCount } from '../errors/options';
 import { hasCode } from '../errors/superstep-error';
 import type { CommittedEvent, RunMetadata, RunResult, RunSummary } from '../index';
@@ -9,6 +8,7 @@ import { runsCarrying } from './confinement';
 import { type Query } from './query';
 import type { ServedWorkflow } from './served';
 import type { Speakers } from './speakers';
+import { filter, lastValueFrom, toArray } from '../runtime/rx';
 
 /** A visit with the limits that the server puts on it. The command has none. */
 export interface Reader extends Visit {

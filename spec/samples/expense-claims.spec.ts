@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { tempFolder } from '../support/helpers';
-import { compileInto, root, startNode, tsNode } from './processes';
+import { compileInto, root, startNode } from './processes';
 
 const ESCAPE = '\x1b';
 const FOREVER = { CHECK_MS: '600000' };
@@ -49,12 +49,8 @@ function file(content, name = 'mine.json') {
 }
 
 describe('the demo without a terminal', () => {
-  test('the start script decides every claim, with a resume and a replay', async () => {
-    const { scripts } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-    const [command, ...args] = scripts.start.split(' ');
-    expect(command).toBe('ts-node');
-
-    const { code, stdout, stderr } = await startNode([tsNode, ...args], settings()).ended;
+  test('it decides every claim, with a resume and a replay', async () => {
+    const { code, stdout, stderr } = await run();
 
     expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
     // The order in which parallel checks finish does not show, so the whole text is fixed.

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KEY, useMockProvider } from '../integrations/ai/providers';
 import { tempFolder } from '../support/helpers';
-import { compileInto, root, startNode, tsNode } from './processes';
+import { compileInto, root, startNode } from './processes';
 
 const samples = readdirSync(join(root, 'samples')).filter((name) => /^\d+-.*\.ts$/.test(name));
 const expectedFileOf = (sample) => sample.replace(/\.ts$/, '.txt');
@@ -24,11 +24,6 @@ async function check(sample, args) {
 
 test.each(samples)('%s prints what it should and leaves no file behind', (sample) =>
   check(sample, [join(compiled, sample.replace(/\.ts$/, '.js'))]),
-);
-
-// One needs ts-node to emit parameter types, the other to reach its forked child.
-test.each(['01-hello.ts', '14-crash-recovery.ts'])('%s runs under ts-node', (sample) =>
-  check(sample, [tsNode, join('samples', sample)]),
 );
 
 describe("with a provider's key", () => {

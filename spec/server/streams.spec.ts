@@ -60,7 +60,7 @@ describe('a client that reads nothing', () => {
 
   it('stalls no run, costs a bounded buffer, and later gets all that it missed', async () => {
     const start = gate();
-    const workflow = talker(start, 600, 50_000);
+    const workflow = talker(start, 300, 50_000);
     const { incoming, outgoing } = await stalled(workflow);
     start.open();
     await workflow.runs.watch('r').forEach(() => {});

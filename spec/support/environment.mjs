@@ -15,9 +15,12 @@ export default class extends TestEnvironment {
     runInContext(`const { ${BUILT_INS} } = globalThis;`, this.getVmContext());
     // Jest's `require` would load a tool such as the compiler, and warm it up, again for each file.
     this.global.requireOncePerWorker = createRequire(import.meta.url);
+    // Only the workers need the larger young heap, and some children measure their own.
+    const { env } = this.global.process;
+    env.NODE_OPTIONS = env.NODE_OPTIONS?.replace('--max-semi-space-size=64 ', '') ?? '';
     // Each child would parse these certificates as it starts, and only the services use TLS.
     if (!/[\\/]spec[\\/](services|soak)[\\/]/.test(context.testPath)) {
-      delete this.global.process.env.NODE_EXTRA_CA_CERTS;
+      delete env.NODE_EXTRA_CA_CERTS;
     }
   }
 

@@ -1,9 +1,10 @@
 import type { MessageEvent } from '@nestjs/common';
-import { defer, map, type Observable } from 'rxjs';
+import type { Observable } from 'rxjs';
 import { parseCount } from '../../errors/options';
 import type { Workflow } from '../../index';
 import { toReadableJson } from '../../messages/readable-json';
 import { showEvent } from '../../runtime/events/failure-view';
+import { defer, map } from '../../runtime/rx';
 
 /**
  * `runs.watch` for an `@Sse()` route, from the request's `Last-Event-ID` on. It looks the run up

@@ -1,4 +1,3 @@
-import { Subject } from 'rxjs';
 import {
   checkCount,
   checkFlag,
@@ -22,6 +21,7 @@ import { runToEnd } from '../../workflow/run-to-end';
 import { consoleStream } from './console-stream';
 import { chainOf, type AgentResult, type InputTransform, type PipelineStep } from './graph';
 import { CallWindow } from './rate-limit';
+import { Subject } from '../../runtime/rx';
 
 export interface PipelineBuildOptions {
   /** The most model calls that may begin in any minute, over all agents. By default, no limit. */

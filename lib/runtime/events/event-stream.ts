@@ -1,11 +1,6 @@
-import {
-  Observable,
-  type Subscriber,
-  type Observer,
-  type Subscription,
-  type TeardownLogic,
-} from 'rxjs';
+import type { Subscriber, Observer, Subscription, TeardownLogic } from 'rxjs';
 import { reasonOf } from '../../errors/phrases';
+import { Observable } from '../rx';
 
 /** An Observable that `for await` can read too, and whose subscribers cannot harm its source. */
 export class EventStream<T> extends Observable<T> implements AsyncIterable<T> {

@@ -1,10 +1,11 @@
-import { filter, type OperatorFunction } from 'rxjs';
+import type { OperatorFunction } from 'rxjs';
 import type { CheckpointKind } from '../../engine/change';
 import type { ErrorCode } from '../../errors/error-code';
 import type { RunStatus } from '../../executors/run-status';
 import type { AgentResponse } from '../../messages/chat/agent-response';
 import type { AgentUpdate, ModelCallRecord, ToolCallRecord } from '../../messages/chat/calls';
 import type { DeliverySummary } from '../views';
+import { filter } from '../rx';
 
 /** An error or a warning, as plain data. */
 export interface Problem {

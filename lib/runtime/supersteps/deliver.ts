@@ -1,10 +1,10 @@
-import { bufferCount, map, mergeMap, Observable } from 'rxjs';
 import { widthOf, type Lane, type Lanes } from '../../engine/lanes';
 import { WAVE } from '../../time/event-loop';
 import type { Time } from '../../time/time';
 import { runAttempt } from '../deliveries/run-attempt';
 import { Task } from '../deliveries/task';
 import type { RunScope } from '../run-port';
+import { bufferCount, map, mergeMap, Observable } from '../rx';
 
 /** Timers fire at once when given more than this, which only a wrong clock could ask for. */
 const LONGEST_WAIT_MS = 2 ** 31 - 1;

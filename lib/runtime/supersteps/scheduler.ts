@@ -1,10 +1,10 @@
-import { defer, repeat, takeWhile } from 'rxjs';
 import { commitSuperstep, nextAction, openSuperstep, type Action } from '../../engine/sequence';
 import { isAsync, type MaybeAsync } from '../../messages/maybe-async';
 import type { RunScope } from '../run-port';
 import { deliver } from './deliver';
 import { mergeUpdates } from './reducers';
 import { route } from './route';
+import { defer, repeat, takeWhile } from '../rx';
 
 /** Saves a committed superstep, and gives the engine's next action. */
 export type Boundary = () => MaybeAsync<Action>;

@@ -1,4 +1,3 @@
-import { throwError } from 'rxjs';
 import type { RecordRange, RunQuery } from '../../../checkpoints/storage';
 import { pageOf } from '../../../checkpoints/stores/paging';
 import { runBusy } from '../../../errors/run-errors';
@@ -13,6 +12,7 @@ import { unlessGone, type Gateway } from './gateway';
 import { Reader } from './reader';
 import { RemoteCalls } from './remote-calls';
 import { RemoteCheckpoints } from './remote-checkpoints';
+import { throwError } from '../../../runtime/rx';
 
 const POLL_MS = 100;
 /** How long a cancel is watched for. After that, Temporal still has it and will apply it. */
