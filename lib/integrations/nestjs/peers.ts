@@ -3,6 +3,9 @@ import type * as Common from '@nestjs/common';
 import type * as Core from '@nestjs/core';
 import { SuperstepError } from '../../index';
 
+// Next.js would bundle Nest 12 even where it is listed as external, and fail on Nest's optional imports.
+// The `turbopackIgnore` comments leave Nest to Node.
+
 export type Nest = Pick<typeof Common, 'HttpException'> &
   Pick<typeof Core, 'ApplicationConfig' | 'ModulesContainer'>;
 
@@ -11,7 +14,10 @@ export async function loadNest(): Promise<Nest> {
   // The application's modules may still be loading, and `require` refuses ESM that is half loaded.
   await Promise.resolve();
   try {
-    return pick(require('@nestjs/common') as typeof Common, require('@nestjs/core') as typeof Core);
+    return pick(
+      require(/* turbopackIgnore: true */ '@nestjs/common') as typeof Common,
+      require(/* turbopackIgnore: true */ '@nestjs/core') as typeof Core,
+    );
   } catch {
     return importNest();
   }
@@ -19,7 +25,10 @@ export async function loadNest(): Promise<Nest> {
 
 async function importNest(): Promise<Nest> {
   try {
-    return pick(await import('@nestjs/common'), await import('@nestjs/core'));
+    return pick(
+      await import(/* turbopackIgnore: true */ '@nestjs/common'),
+      await import(/* turbopackIgnore: true */ '@nestjs/core'),
+    );
   } catch (cause) {
     const message =
       'superstep/nestjs could not load @nestjs/common and @nestjs/core. Install both.';
