@@ -23,6 +23,8 @@ export interface Field {
   readonly rules: readonly Rule[];
   readonly shape: Shape;
   readonly isRequired: boolean;
+  /** For a nested object under `@ValidateIf`. */
+  readonly isRequiredIn: ((instance: object) => boolean) | undefined;
   readonly isNullable: boolean;
   /** Whether class-validator goes on into the field's objects by itself. */
   readonly isFollowed: boolean;
@@ -69,7 +71,9 @@ export function fieldsOf(type: Class): ClassFields {
     if (withheld.has(name)) continue;
     const rules = own.filter(({ validateIf }) => !validateIf);
     const decoration = decorations.find(({ propertyName }) => propertyName === name);
-    const isOptional = own.length === 0 || own.some(({ type }) => type === 'conditionalValidation');
+    const conditions = own.filter(({ type }) => type === 'conditionalValidation');
+    const isOptional = own.length === 0 || conditions.length > 0;
+    const isFollowed = rules.some(isNestedRule);
     const isChecked = rules.some(({ type }) => type !== 'whitelistValidation');
     const transforms = transformsOf(type, name);
     const declared = declaredType(type, name);
@@ -79,8 +83,10 @@ export function fieldsOf(type: Class): ClassFields {
       ...{ name, key, rules, isExposed, transforms },
       shape: shapeOf({ rules, declared, decoration, isTransformed: transforms.length > 0 }),
       isRequired: isChecked && !isOptional && blank[name] === undefined,
+      isRequiredIn:
+        isFollowed && isOptional ? (instance) => allHold(conditions, instance) : undefined,
       isNullable: isOptional,
-      isFollowed: rules.some(isNestedRule),
+      isFollowed,
       hasType: decoration !== undefined,
     });
   }
@@ -91,6 +97,17 @@ export function fieldsOf(type: Class): ClassFields {
 export function transformsOf(type: Class, name: string): TransformMetadata[] {
   const all = transformerStorage().findTransformMetadatas(type, name, TO_CLASS);
   return all.filter(({ options }) => !options?.groups?.length);
+}
+
+/** A condition that throws is reported when class-validator meets it. */
+function allHold(conditions: readonly Rule[], instance: object): boolean {
+  try {
+    return conditions.every(({ constraints }) =>
+      (constraints[0] as (one: object) => unknown)(instance),
+    );
+  } catch {
+    return false;
+  }
 }
 
 /** Whether the name is that of a getter without a setter. */

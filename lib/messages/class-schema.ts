@@ -14,8 +14,12 @@ interface Place {
   /** The classes and discriminators around it, each with its pointer. */
   readonly enclosing: ReadonlyMap<object, string>;
   readonly strips: boolean;
+  /** Where each class has been written out so far. */
+  readonly written: Map<Class, { readonly pointer: string; readonly strips: boolean }[]>;
 }
 
+/** Providers prefer a schema without references, but classes that hold each other would multiply. */
+const MOST_REPEATS = 8;
 const NOTHING: JsonSchema = { not: {} };
 
 const below = (place: Place, step: string) => ({ ...place, pointer: `${place.pointer}/${step}` });
@@ -24,11 +28,16 @@ export function schemaOfClass(
   { type, strips = false }: { readonly type: Class; readonly strips?: boolean },
   pointer: string,
 ): JsonSchema {
-  return ofClass(type, { pointer, enclosing: new Map(), strips });
+  return ofClass(type, { pointer, enclosing: new Map(), strips, written: new Map() });
 }
 
 function ofClass(type: Class, place: Place): JsonSchema {
   if (place.enclosing.has(type)) return { $ref: place.enclosing.get(type) };
+  const earlier = place.written.get(type) ?? [];
+  const twin =
+    earlier.length >= MOST_REPEATS && earlier.find(({ strips }) => strips === place.strips);
+  if (twin) return { $ref: twin.pointer };
+  place.written.set(type, [...earlier, place]);
   return ofFields(type, { ...place, enclosing: new Map(place.enclosing).set(type, place.pointer) });
 }
 

@@ -4,9 +4,15 @@ import type { Class } from './type-token';
 
 /* Classes that say with `@Message(name, { encode, decode })` how they are stored. */
 
-/** Why `data`, which `encode` has made of `instance`, would not come back as one of its class. */
-export function lossInRoundTrip(form: Declaration, instance: object, data: unknown) {
+/** Why `instance` would not come back as one of its class. */
+export function lossInRoundTrip(form: Declaration, instance: object): string | undefined {
   const decode = `the decode of ${quote(form.name)}`;
+  let data;
+  try {
+    data = form.encode!(instance);
+  } catch (error) {
+    return `the encode of ${quote(form.name)} throws for it: ${reasonOf(error)}`;
+  }
   try {
     const back = form.decode!(data);
     const [ours, theirs] = [instance, back].map((one) =>

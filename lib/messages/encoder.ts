@@ -1,4 +1,4 @@
-import { formatPath, kindOf, quote, reasonOf } from '../errors/phrases';
+import { formatPath, kindOf, quote } from '../errors/phrases';
 import { SuperstepError } from '../errors/superstep-error';
 import { ChatRef } from './chat/chat-table';
 import { isChat } from './chat/conversation';
@@ -133,17 +133,12 @@ export class Encoder {
 
   private custom(value: object, form: Declaration): Encoded {
     const type = this.storedClass(form.type.prototype as object, value);
-    let data;
-    try {
-      data = form.encode!(value);
-    } catch (error) {
-      throw this.refusal(`made the encode of ${quote(form.name)} throw: ${reasonOf(error)}`);
-    }
-    (this.unfinished ??= new Set()).add(value);
-    const v = this.at('encode()', data);
-    this.unfinished.delete(value);
-    const loss = lossInRoundTrip(form, value, data);
+    const loss = lossInRoundTrip(form, value);
+    if (loss && !this.classes) return { $: 'live', v: value };
     if (loss) throw this.refusal(`is ${kindOf(value)}, and ${loss}`);
+    (this.unfinished ??= new Set()).add(value);
+    const v = this.at('encode()', form.encode!(value));
+    this.unfinished.delete(value);
     return { $: 'custom', type, version: form.version, v };
   }
 
@@ -237,7 +232,8 @@ function lossInCopying(value: object, kind: ObjectKind): string | undefined {
   }
   if (kind === 'Array') return undefined;
   for (const symbol of Object.getOwnPropertySymbols(value)) {
-    if (isEnumerable(value, symbol)) return `has the symbol key ${String(symbol)}`;
+    if (kind === 'instance' || isEnumerable(value, symbol))
+      return `has the symbol key ${String(symbol)}`;
   }
   return undefined;
 }

@@ -1,10 +1,10 @@
-import { formatPath, kindOf, quoteAll, reasonOf } from '../errors/phrases';
+import { formatPath, kindOf, quote, quoteAll, reasonOf } from '../errors/phrases';
 import type { ValidationIssue } from '../errors/superstep-error';
 import { namedType } from './class-decorations';
 import { settledFieldsOf, TO_CLASS, transformsOf, type Field } from './class-fields';
 import { DEEPEST_NESTING } from './encoded';
 import { shapeOfNamed, type Shape } from './field-shape';
-import { converted, missingDayIn, readDate } from './leaf-values';
+import { converted, missingDayIn, problemOfDateText, readDate } from './leaf-values';
 import { isInstance, takesPlainData } from './matching';
 import { stripsFields } from './message-decorator';
 import { isPlainObject, isRecord, objectKind } from './object-kind';
@@ -18,8 +18,8 @@ interface Place {
   readonly source: Data;
   readonly instance: Data;
   readonly strips: boolean;
-  /** A `@Transform` is still to come, so a value that does not fit is left for it. */
-  readonly isDraft: boolean;
+  /** Set while a `@Transform` is still to come. A value that does not fit is then left for it. */
+  readonly draft?: { fits: boolean };
 }
 
 const DATE_TEXT_RULES = ['isDateString', 'isIso8601'];
@@ -62,14 +62,17 @@ export class InstanceBuilder {
   private complete(instance: Data, strips: boolean): object {
     this.finished.add(instance);
     if (objectKind(instance) !== 'instance') return instance;
-    for (const field of settledFieldsOf(instance.constructor as Class).fields.values()) {
+    const { fields } = settledFieldsOf(instance.constructor as Class);
+    for (const field of fields.values()) {
       this.path.push(field.name);
-      const place = { field, source: instance, instance, strips, isDraft: false };
+      const place = { field, source: instance, instance, strips };
       const given = instance[field.name];
-      const value = this.valueOfField(given, place);
+      const isMadeOver = field.hasType && field.transforms.length > 0 && !isPlainObject(given);
+      const value = isMadeOver ? given : this.valueOfField(given, place);
       if (value !== given) Reflect.set(instance, field.name, value);
       this.path.pop();
     }
+    this.demandConditional(fields.values(), instance);
     return instance;
   }
 
@@ -77,18 +80,20 @@ export class InstanceBuilder {
     const { fields, hasRules, dropsOthers, withheld } = settledFieldsOf(type);
     for (const field of fields.values()) {
       this.path.push(field.name);
-      const place = { field, source, instance, strips, isDraft: false };
+      const place = { field, source, instance, strips };
       const given = Object.hasOwn(source, field.key) ? source[field.key] : undefined;
-      const value = this.valueOfField(this.transformed(given, place), place);
+      const value = this.transformed(given, place);
       if (value !== undefined) Reflect.set(instance, field.name, value);
       this.path.pop();
     }
+    this.demandConditional(fields.values(), instance);
     if (dropsOthers) return;
     for (const key of Object.keys(source)) {
       if (fields.has(key) || key === discriminator) continue;
       this.path.push(key);
       if (!hasRules && !withheld.has(key)) this.copyField(type, instance, source, key);
-      else if (hasRules && !strips && source[key] !== undefined) this.refuse(unknownField(type));
+      else if (hasRules && !strips && source[key] !== undefined)
+        this.refuse(unknownField(type, key));
       this.path.pop();
     }
   }
@@ -101,12 +106,24 @@ export class InstanceBuilder {
 
   private transformed(given: unknown, place: Place): unknown {
     const { transforms, isExposed, hasType, name, shape } = place.field;
-    if (transforms.length === 0 || (given === undefined && !isExposed)) return given;
+    if (transforms.length === 0 || (given === undefined && !isExposed)) {
+      return this.valueOfField(given, place);
+    }
     const missingDay = shape.kind === 'date' && missingDayIn(given);
     if (missingDay) return this.refuse(missingDay);
-    // As in class-transformer, a transform gets what `@Type` has made of the data.
-    const draft = hasType ? this.value(shape, given, { ...place, isDraft: true }) : given;
-    return this.applied(transforms, draft, name, place.source);
+    // As in class-transformer, a transform gets what `@Type` has made, and may make another type of it.
+    const draft = { fits: hasType };
+    const typed = hasType ? this.value(shape, given, { ...place, draft }) : given;
+    const value = this.applied(transforms, typed, name, place.source);
+    return draft.fits && value !== undefined ? value : this.valueOfField(value, place);
+  }
+
+  /** class-validator lets a nested object be missing, even where its `@ValidateIf` holds. */
+  private demandConditional(fields: Iterable<Field>, instance: Data): void {
+    for (const { name, isRequiredIn } of fields) {
+      if (instance[name] !== undefined || !isRequiredIn?.(instance)) continue;
+      this.fallbacks.push({ path: formatPath([...this.path, name]), message: 'is required' });
+    }
   }
 
   private applied(transforms: Field['transforms'], value: unknown, key: string, obj: Data) {
@@ -125,8 +142,8 @@ export class InstanceBuilder {
     if (given === undefined && isRequired) this.note(this.fallbacks, 'is required');
     if (given === undefined || (given === null && isNullable)) return given;
     if (rules.some(({ name = '' }) => DATE_TEXT_RULES.includes(name))) {
-      const missingDay = [given].flat().map(missingDayIn).find(Boolean);
-      if (missingDay) return this.refuse(missingDay);
+      const problem = [given].flat().map(problemOfDateText).find(Boolean);
+      if (problem) return this.refuse(problem);
     }
     return this.value(shape, given, place);
   }
@@ -167,11 +184,13 @@ export class InstanceBuilder {
 
   private nested(type: Class, given: unknown, place: Place, discriminator?: string): unknown {
     if (!isInstance(given, type) && !(isRecord(given) && takesPlainData(type))) {
-      const hint = Array.isArray(given) ? '. A field that holds a list needs @IsArray()' : '';
+      const hint = Array.isArray(given)
+        ? '. A list needs @IsArray(), and a list of lists @IsArray({ each: true })'
+        : '';
       return this.misfit(`expected ${type.name}, got ${kindOf(given)}${hint}`, given, place);
     }
     const instance = this.build(type, given as object, place.strips, discriminator);
-    const isUnfollowed = instance && !place.field.isFollowed && !place.isDraft;
+    const isUnfollowed = instance && !place.field.isFollowed;
     if (isUnfollowed) this.unfollowed.set(instance, [...this.path]);
     return instance;
   }
@@ -224,12 +243,15 @@ export class InstanceBuilder {
   private doubt(expected: string, given: unknown, place: Place): unknown {
     const message = `expected ${expected}, got ${kindOf(given)}`;
     if (place.field.isFollowed && isRecord(given)) return this.misfit(message, given, place);
-    if (!place.isDraft) this.note(this.fallbacks, message);
+    if (place.draft) place.draft.fits = false;
+    else this.note(this.fallbacks, message);
     return given;
   }
 
   private misfit(message: string, given: unknown, place: Place): unknown {
-    return place.isDraft ? given : this.refuse(message);
+    if (!place.draft) return this.refuse(message);
+    place.draft.fits = false;
+    return given;
   }
 
   private refuse(message: string): undefined {
@@ -244,8 +266,10 @@ export class InstanceBuilder {
 const UNNAMED_CLASS =
   'cannot be checked, since nothing names its class. Put @Type(() => TheClass) beside @ValidateNested';
 
-function unknownField({ name }: Class): string {
-  return `${name} has no rule that takes this field. Leave it out, add a rule such as @Allow(), or set unknownFields: 'strip'`;
+function unknownField(type: Class, key: string): string {
+  const renamed = [...settledFieldsOf(type).fields.values()].find(({ name }) => name === key);
+  if (renamed) return `must be sent as ${quote(renamed.key)}`;
+  return `${type.name} has no rule that takes this field. Leave it out, add a rule such as @Allow(), or set unknownFields: 'strip'`;
 }
 
 function classOf(instance: unknown): Class {

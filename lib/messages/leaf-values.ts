@@ -16,6 +16,14 @@ export function missingDayIn(value: unknown): string | undefined {
   return date.toISOString().startsWith(text) ? undefined : `${text} is a day that does not exist`;
 }
 
+/** For `@IsDateString`, which alone would also take a year, a week or a day's number. */
+export function problemOfDateText(value: unknown): string | undefined {
+  if (typeof value !== 'string') return undefined;
+  return DAY.test(value)
+    ? missingDayIn(value)
+    : 'must be ISO text that starts with a day, as 2030-01-31 does';
+}
+
 export function readDate(value: unknown): Reading {
   const missing = missingDayIn(value);
   if (missing) return { problem: missing };

@@ -52,7 +52,8 @@ const BUILT_IN_KINDS = new Map<string, ObjectKind>([
   ...BUILT_IN_ERRORS.map(({ name }) => [name, 'error'] as const),
 ]);
 
-const PRIVATE_FIELD = /\bthis\.#[\w$]|__(classPrivateField|private)(Get|Set)/;
+/** As it is written, and as TypeScript, Babel, SWC and esbuild compile it for older targets. */
+const PRIVATE_FIELD = /\bthis\.#[\w$]|_class_?private_?field|__private(Get|Set)/i;
 
 const kinds = new WeakMap<object, ObjectKind>();
 

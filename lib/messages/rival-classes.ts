@@ -19,7 +19,7 @@ export function mayClaim(variant: Variant, value: unknown, type: MessageType): b
   if (settledFieldsOf(variant.type).hasRules) return true;
   const keys = Object.keys(value);
   const showsAll = (one: Class) => keys.every((key) => settledFieldsOf(one).fields.has(key));
-  const checked = type.flatMap((one) => checkedKeysOf(one) ?? []);
+  const checked = type.flatMap((one) => (one !== variant && checkedKeysOf(one)) || []);
   if (checked.length > 0) {
     return showsAll(variant.type) && keys.some((key) => !checked.some((one) => one.has(key)));
   }
@@ -34,7 +34,8 @@ const keysOfSchemas = new WeakMap<object, ReadonlySet<string> | undefined>();
 function checkedKeysOf(variant: Variant): { has(key: string): boolean } | undefined {
   if (variant.kind === 'class' && isOrdinary(variant.type)) {
     const { hasRules, fields } = settledFieldsOf(variant.type);
-    return hasRules ? fields : undefined;
+    const isChecked = hasRules || [...fields.values()].some(({ shape }) => shape.kind !== 'any');
+    return isChecked ? fields : undefined;
   }
   if (variant.kind !== 'schema') return undefined;
   if (!keysOfSchemas.has(variant.schema)) {

@@ -35,12 +35,13 @@ export interface WorkflowOptions {
 /** The options, as the compiler checks them against a builder's `Input` and `Output`. */
 export type OptionsFor<Input, Output> = Omit<WorkflowOptions, 'startExecutor' | 'outputFrom'> & {
   readonly outputFrom?: readonly NodeFor<unknown, Output>[];
-} & (
-    | { readonly startExecutor?: NodeFor<Input, Output> }
-    // With a selection, what the start yields may be no output.
+} &
+  // With a selection, what the start yields may be no output.
+  (
     | ({ readonly startExecutor?: NodeFor<Input, unknown> } & (
         { readonly outputFrom: unknown } | { readonly intermediateFrom: unknown }
       ))
+    | { readonly startExecutor?: NodeFor<Input, Output> }
   );
 
 export interface CheckpointOptions {

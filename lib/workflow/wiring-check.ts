@@ -1,6 +1,7 @@
 import type { Executor } from '../executors/executor';
 import type { AsJson } from '../executors/function-executor';
-import type { Complaint } from '../executors/signature-check';
+import type { Complaint, IsOpen } from '../executors/signature-check';
+import type { AgentResponse } from '../messages/chat/agent-response';
 import type { NodeName, Participant } from './node-ref';
 import type { SentBy, TakenBy, YieldedBy } from './node-types';
 
@@ -70,16 +71,44 @@ export type SendsList<Node> = [ElementOf<SentBy<Node>>] extends [never]
   : unknown;
 
 /** What a condition sees: those of the source's messages that a target takes. */
-export type Carried<Source, Target> = Fitting<SentBy<Source>, TakenBy<Target>>;
+export type Carried<Source, Target, Sent = SentBy<Source>> = unknown extends Sent
+  ? unknown
+  : Narrowed<Sent, TakenBy<Target>>;
+
+type Narrowed<Sent, Taken> = Sent extends Taken
+  ? Sent
+  : [Extract<Taken, Sent>] extends [never]
+    ? Fitting<Sent, Taken>
+    : Extract<Taken, Sent>;
+
+/** Whether a condition may know more of the message than the nodes' types say. */
+type IsVague<Seen> =
+  true extends IsOpen<Seen> ? true : [Seen] extends [AgentResponse] ? true : false;
 
 /** A condition that is written for another type would be false, and drop the message. */
-export type Reads<Message, Source, Target, Seen = Carried<Source, Target>> = unknown extends Seen
-  ? Overlaps<Message, TakenBy<Target>> extends true
+export type Reads<Message, Source, Target, Seen = Carried<Source, Target>> = [
+  unknown,
+  unknown,
+] extends [Seen, TakenBy<Target>]
+  ? unknown
+  : (
+        IsVague<Seen> extends true
+          ? Overlaps<Message, unknown extends Seen ? TakenBy<Target> : Seen>
+          : [Seen] extends [Message]
+            ? true
+            : false
+      ) extends true
     ? unknown
-    : Complaint<'The parameter must have the type that the target takes', TakenBy<Target>>
-  : [Seen] extends [Fitting<Seen, Message>]
+    : Complaint<
+        'The parameter must accept all that this edge carries',
+        unknown extends Seen ? TakenBy<Target> : Seen
+      >;
+
+/** Each case of a switch is asked about every message that any of its targets takes. */
+export type CasesRead<Seen> =
+  IsVague<Seen> extends true
     ? unknown
-    : Complaint<'The parameter must accept all that this edge carries', Seen>;
+    : { readonly [at: number]: { readonly condition?: (message: Seen) => unknown } };
 
 /** A node whose tokens, if it shows any, agree with a builder's `Input` and `Output`. */
 export type NodeFor<Input, Output> =

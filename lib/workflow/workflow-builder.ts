@@ -85,7 +85,7 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
 
   addEdge<Source extends NodeRef, Target extends NodeRef, Message = Check.Carried<Source, Target>>(
     from: Source,
-    to: Target & Check.Takes<Target, SentBy<Source>>,
+    to: Target & (Check.Takes<Target, SentBy<Source>> | string),
     condition?: Condition<Message> & Check.Reads<Message, Source, Target>,
   ): this & Check.YieldsOf<Source | Target, Output> {
     if (condition === undefined) return this.add({ kind: 'edge', from, to });
@@ -128,7 +128,8 @@ export class WorkflowBuilder<Input = unknown, Output = unknown> {
     source: Source,
     cases: {
       readonly [At in keyof Targets]: SwitchCase<SentBy<Source>, Targets[At]>;
-    } & Check.EachTakes<Targets[number], SentBy<Source>>,
+    } & Check.EachTakes<Targets[number], SentBy<Source>> &
+      NoInfer<Check.CasesRead<Check.Carried<Source, Targets[number]>>>,
   ): this & Check.YieldsOf<Source | Targets[number], Output> {
     const branches = listOf<SwitchCase<never>>(cases, 'addSwitchCaseEdgeGroup').map(
       (one): SwitchCase => ({

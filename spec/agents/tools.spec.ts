@@ -291,7 +291,11 @@ it("hides the runtime's secrets in a tool's error, from the model and the store"
   class Config {
     password = 'in-an-instance';
   }
-  const runtime = { apiKeys: ['in-a-list'], config: new Config() };
+  const runtime = {
+    rows: Array.from({ length: 900 }, () => ({})),
+    apiKeys: ['in-a-list'],
+    config: new Config(),
+  };
   const look = tool(() => Promise.reject(new Error('GET /x?k=in-a-list as in-an-instance')));
   const workflow = chain([caller('a', [['look', {}]], { look })]).build();
   const { events } = await collect(workflow.runStream('go', { runtime }));

@@ -144,6 +144,25 @@ it('refuses nested data whose class nothing names, and says what to write', asyn
   ]);
 });
 
+it('demands a nested object where its condition holds', async () => {
+  class Payment {
+    @is.IsString() how;
+    @is.ValidateIf(({ how }) => how === 'card') @is.ValidateNested() card: Card;
+  }
+  expect(await through(Payment, { how: 'cash' })).toEqual({ how: 'cash' });
+  expect(await issuesOf(Payment, { how: 'card' })).toEqual([
+    { path: 'card', message: 'is required' },
+  ]);
+});
+
+it('keeps the schema small for classes that all hold each other', () => {
+  const all = Array.from({ length: 9 }, () => class {});
+  for (const owner of all) all.forEach((held, at) => Type(() => held)(owner.prototype, `f${at}`));
+  const schema = toJsonSchema(all[0]);
+  expect(JSON.stringify(schema).length).toBeLessThan(200_000);
+  expect(new Ajv({ strict: false }).validate(schema, { f8: { f7: { f6: 1 } } })).toBe(false);
+});
+
 describe('a date field', () => {
   class When {
     @is.IsOptional() @is.IsDate() ruled;
@@ -205,6 +224,19 @@ describe("class-transformer's decorators", () => {
     }
   });
 
+  it('let a transform make another type of what @Type has made', async () => {
+    class Form {
+      @is.IsBoolean() @Type(() => String) @Transform(({ value }) => value === 'yes') on;
+      @is.Allow()
+      @Type(() => Date)
+      @Transform(({ value }) => value.getUTCFullYear?.() ?? value)
+      year;
+    }
+    const form = await through(Form, { on: 'yes', year: '2030-01-31' });
+    expect(await through(Form, form)).toEqual({ on: true, year: 2030 });
+    expect(await pathsOf(Form, { on: 'no', year: 'soon' })).toEqual(['year']);
+  });
+
   it('pick a class by the data', async () => {
     class Bill {
       @is.IsString() how;
@@ -235,6 +267,13 @@ describe('a class without rules, beside one that has some', () => {
       expect((await failureOf(parsed(value))).code).toBe('INVALID_INPUT');
     expect(await parsed(order)).not.toBeInstanceOf(Undo);
     expect(await parsed({ id: 'o', reason: 'late' })).toStrictEqual(new Undo('o', 'late'));
+  });
+
+  it('does not get an invalid order that another class only holds', async () => {
+    class Held {
+      @Type(() => Order) id;
+    }
+    expect(await pathsOf(union(Held, Undo), { id: { id: 'o' } })).toEqual(['id.first']);
   });
 
   it('does not get an invalid order through `validate` either', async () => {

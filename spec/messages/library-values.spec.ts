@@ -1,4 +1,4 @@
-import { AIMessage, BaseMessage, HumanMessage } from '@langchain/core/messages';
+import { AIMessage, BaseMessage, HumanMessage, ToolMessage } from '@langchain/core/messages';
 import { mapStoredMessageToChatMessage } from '@langchain/core/messages';
 import Decimal from 'decimal.js';
 import { DateTime } from 'luxon';
@@ -35,15 +35,24 @@ describe.each([
   },
   {
     type: BaseMessage,
-    form: { encode: (message) => message.toDict(), decode: mapStoredMessageToChatMessage },
+    form: {
+      encode: (message) => Object.entries(message).filter(([key]) => !key.startsWith('lc_')),
+      decode(fields) {
+        const { type, ...data } = Object.fromEntries(fields);
+        return mapStoredMessageToChatMessage({ type, data });
+      },
+    },
     values: [
-      new HumanMessage('hi'),
+      Object.assign(new HumanMessage('hi'), { id: 'set later' }),
+      new ToolMessage({ content: 'done', tool_call_id: '1', status: 'success' }),
       new AIMessage({ content: '', tool_calls: [{ id: '1', name: 'f', args: { a: 1 } }] }),
     ],
     view: (message) => [
       message.constructor,
       message.getType(),
       message.content,
+      message.id,
+      message.tool_call_id,
       message.tool_calls,
     ],
   },
@@ -82,7 +91,7 @@ describe('a class with encode and decode', () => {
   const fail = () => JSON.parse('{');
 
   it.each([
-    [{ encode: fail }, 'made the encode of "spec.box" throw'],
+    [{ encode: fail }, 'the encode of "spec.box" throws for it'],
     [{ encode: (box) => box }, 'is the instance itself'],
     [{ encode: async () => 1 }, 'is an instance of Promise'],
     [{ decode: fail }, 'throws for what its encode gave'],
@@ -98,6 +107,7 @@ describe('a class with encode and decode', () => {
   it('is refused as a subclass that decode does not make', async () => {
     class Crate extends boxWith() {}
     expect((await refusalOf(new Crate(1))).message).toContain('gives an instance of Box for it');
+    expect((await sending(new Crate(1)).build().run(0)).getOutputs()[0]).toBeInstanceOf(Crate);
   });
 
   it('needs both', () => {
@@ -132,6 +142,10 @@ describe.each([
   ['a subclass of Map', new (class Bag extends Map {})()],
   ['an object with a symbol key', { [Symbol('tag')]: 1 }],
   ['a date with a property', Object.assign(new Date(), { zone: 'UTC' })],
+  [
+    'an instance with a hidden symbol key',
+    Object.defineProperty(new (class Watched {})(), Symbol(), { value: 1 }),
+  ],
   ['a DOMException', new DOMException('gone', 'AbortError')],
 ])('%s', (_name, live) => {
   it('is passed as it is without a store', async () => {

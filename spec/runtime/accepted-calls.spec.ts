@@ -216,3 +216,10 @@ describe('the loser of a takeOver', () => {
     },
   );
 });
+
+it("does not give one caller's run to another who picks the same key", async () => {
+  const workflow = deploys(() => chain([output()]))();
+  const start = (tenant) => workflow.run('x', { idempotencyKey: 'k', metadata: { tenant } });
+  expect((await start('a')).runId).toBe((await start('a')).runId);
+  expect((await failureOf(start('b'))).code).toBe('KEY_REUSED');
+});

@@ -30,14 +30,14 @@ const RIGHT = [
   `wire.addEdge(take, ship, (order) => order.cents > 1).addEdge(ship, file).addEdge(any, file).addEdge(file, any);`,
   `wire.addEdge(Take, ship, (order) => order.isBig()).addEdge(ship, new File()).addEdge(take, Take);`,
   `wire.addEdge(both, file, (receipt) => receipt.ref === '').addEdge(both, ship, (order: Order) => order.isBig());`,
-  `wire.addEdge(take, ship, (rush: Rush) => rush.by === '').addEdge(take, ship, (one: { id: string }) => !one.id);`,
+  `wire.addEdge(take, executor('rush', { input: Rush }, () => {}), (rush: Rush) => rush.by === '').addEdge(take, ship, (one: { id: string }) => !one.id);`,
   `wire.addEdge(any, ship, (order: Order) => order.isBig()).addEdge('a', 'b', (n: number) => n > 1);`,
   `wire.addEdge(take, Hidden).addEdge(take, file as Executor).addEdge('a', file).addEdge(ship, 'b');`,
   `wire.addEdge(ship, executor('v', { input: Order, validate: true }, () => {}));`,
   `wire.addEdge(agent, agent, ({ text }) => text === '').addEdge(agent, any, (r: AgentResponse<Order>) => r.value.isBig());`,
   `wire.addChain([take, Take, ship, file]).addChain([take, ...[take, ship], file]).addChain(['a', 'b'].map(String));`,
   `wire.addFanOutEdges(both, [ship, file]).addFanOutEdges(take, [...[ship, take], Take, 'a']).addFanInEdges([ship, 'a'], count);`,
-  `wire.addSwitchCaseEdgeGroup(take, [Case((order) => order.isBig(), ship), Case((r: Rush) => !r.by, Take), Default('a')]);`,
+  `wire.addSwitchCaseEdgeGroup(take, [Case((order) => order.isBig(), ship), Case((o: Order) => !o.id, Take), Default('a')]);`,
   `wire.addSwitchCaseEdgeGroup(take, [...[1, 2].map((n) => Case((o: Order) => o.cents === n, ship)), Default(take)]);`,
   `wire.addMultiSelectionEdgeGroup(take, [ship, Take], (order, ids) => ids.slice(order.cents));`,
   `wire.addMapEdges(split, ship, count).addMapEdges(any, ship, any).addMapEdges(split, take, count, { onError: 'collect' });`,
@@ -49,6 +49,8 @@ const RIGHT = [
   `new WorkflowBuilder<Receipt, number>({ startExecutor: file, outputFrom: [count] }).addEdge(file, count).build();`,
   `new WorkflowBuilder<Order, string>({ startExecutor: take, intermediateFrom: [Count] }).addEdge(take, Count).addEdge(take, any).build();`,
   `const make = <I, O>(a: Executor, b: Executor) => new WorkflowBuilder<I, O>({ startExecutor: a }).addEdge(a, b).build();`,
+  `const byName = <N extends string, M>(a: N, b: N, keep: (m: M) => boolean) => wire.addEdge(a, b).addEdge('a', 'b', keep);`,
+  `wire.addSwitchCaseEdgeGroup(both, [Case((order: Order) => order.isBig(), ship), Default(take)]);`,
   `const general: WorkflowBuilder = new WorkflowBuilder<Order, string>().addEdge(ship, file);`,
 ];
 
@@ -74,6 +76,11 @@ const WRONG = [
   [`wire.addEdge(take, ship, (receipt: Receipt) => !receipt.ref);`, CONDITION],
   [`wire.addEdge(Take, Count, (receipt: Receipt) => !receipt.ref);`, CONDITION],
   [`wire.addEdge(any, ship, (receipt: Receipt) => !receipt.ref);`, CONDITION],
+  [`wire.addEdge(take, ship, (rush: Rush) => !rush.by);`, CONDITION],
+  [
+    `wire.addSwitchCaseEdgeGroup(both, [Case((r: Receipt) => !r.ref, file), Default(ship)]);`,
+    'Receipt',
+  ],
   [`wire.addEdge(both, both, (receipt: Receipt) => !receipt.ref);`, CONDITION],
   [`wire.addEdge(Take, ship, (order) => !order.ref);`, "'ref' does not exist on type 'Order'"],
   [

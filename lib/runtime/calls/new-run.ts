@@ -46,6 +46,7 @@ export async function prepareReplay(
     from.responses,
     from.state,
     reuseApprovals,
+    options.metadata,
   );
   const { runId, run: source } = await load(replayFrom);
   // The checkpoint's own opening answers belong to the replay that was begun with them.

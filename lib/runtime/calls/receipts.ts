@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { digestOf } from '../../messages/digest';
 import { toReadableJson } from '../../messages/readable-json';
+import type { CallOptions } from './caller';
 
 const originals = new WeakMap<object, unknown>();
 
@@ -24,6 +25,12 @@ export function receiptOf(key: string | undefined, ...parts: unknown[]): string 
       : part;
   const text = JSON.stringify(JSON.parse(toReadableJson(content), sorted));
   return `${keyDigest(key)}.${digestOf(text, 8)}`;
+}
+
+/** Metadata says whose a run is, so another caller who picks the same key is not given this run. */
+export function receiptOfStart({ idempotencyKey, metadata = {} }: CallOptions, input: unknown) {
+  const owner = Object.keys(metadata).length > 0 ? [metadata] : [];
+  return receiptOf(idempotencyKey, input, undefined, ...owner);
 }
 
 export function keyDigest(key: string): string {

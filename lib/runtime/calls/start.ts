@@ -14,7 +14,7 @@ import type { Caller } from './caller';
 import { follow } from './follow';
 import { HeldRun } from './held-run';
 import { idOfNewRun, prepareReplay, type NewRun } from './new-run';
-import { receiptOf } from './receipts';
+import { receiptOfStart } from './receipts';
 import { arrive } from './resume';
 import type { ReplayFrom } from './resume-from';
 import type { RunResult } from './run-result';
@@ -22,13 +22,13 @@ import { checkUnlessStopped } from './unless-stopped';
 import { work } from './work';
 
 export async function startRun(host: Host, given: unknown, caller: Caller): Promise<RunResult> {
-  const { by, idempotencyKey } = caller.options;
+  const { by } = caller.options;
   const wave = waveOfRun();
   const admitting = admitInput(host, given, { by });
   const input = await (mayRunUsersCode(host.plan.start.handlers.messages.accepts)
     ? checkUnlessStopped(admitting, caller.halt, host.patience)
     : admitting);
-  const receipt = receiptOf(idempotencyKey, given, undefined);
+  const receipt = receiptOfStart(caller.options, given);
   if (wave) await wave;
   const run = newRun(host.shape, host.store.durable, host.time.now(), caller.metadata);
   const begins: Change = { op: 'input', to: host.plan.start.id, ...input };

@@ -25,6 +25,8 @@ export async function runAttempt(task: Task): Promise<Effects | undefined> {
     // Awaited even if it is not a promise, so that all of a superstep's nodes get to start.
     await (timeoutMs ? performInTime(attempt, timeoutMs) : perform(attempt));
     if (attempt.isDrained) port.drain.check();
+    const departure = attempt.steps?.departure();
+    if (departure) throw departure;
     const checks = attempt.pendingChecks();
     if (checks) await checks;
   } catch (thrown) {

@@ -1,5 +1,7 @@
 import { quote } from '../../errors/phrases';
+import { SuperstepError } from '../../errors/superstep-error';
 import { missingClassOf, restoreError } from '../../messages/error-classes';
+import { trapHiddenFields } from '../../messages/error-masking';
 import type { ErrorRecord } from '../../messages/error-record';
 import type { Task } from './task';
 
@@ -23,16 +25,28 @@ export class StepErrors {
   /** The errors that no step has begun after, in this attempt. */
   private latest: string[] = [];
   private marking: Promise<void> | undefined;
+  /** Errors that were given without their class, each with the steps that were saved after it. */
+  private readonly classless: { name: string; lost: string; followers: string[] }[] = [];
 
   constructor(private readonly task: Task) {}
 
   /** Gives the error that the handler is to get for the step. */
   give(name: string, record: ErrorRecord): unknown {
-    const { codec } = this.task.scope.port;
-    const error = originals.has(record) ? originals.get(record) : restoreError(record, codec);
+    const error = originals.has(record) ? originals.get(record) : this.restore(name, record);
     this.given.set(name, error);
     this.latest.push(name);
     return error;
+  }
+
+  /** The refusal of a handler that has called none of the steps that it once called after an error. */
+  departure(called: ReadonlySet<string>): SuperstepError | undefined {
+    const left = this.classless.find(({ followers }) => !followers.some((one) => called.has(one)));
+    if (!left) return undefined;
+    return new SuperstepError(
+      'VALUE_CHANGED',
+      `after the saved error of step ${quote(left.name)}, it no longer goes on to step ` +
+        `${quote(left.followers[0]!)}. Register the error's class with @Message(${quote(left.lost)}), and resume`,
+    );
   }
 
   /** Before a step begins: saves that the handler has gone on after the errors that it was given. */
@@ -62,20 +76,41 @@ export class StepErrors {
     return { causes, advice };
   }
 
+  private restore(name: string, record: ErrorRecord): unknown {
+    const { steps } = this.task.delivery;
+    const error = restoreError(record, this.task.scope.port.codec);
+    const saved = [...(steps?.keys() ?? [])];
+    const followers = saved.slice(saved.indexOf(name) + 1);
+    const lost = steps?.get(name)?.isHandled && this.lostClassIn(record);
+    if (lost && followers.length > 0) this.classless.push({ name, lost, followers });
+    if (record.isPartial) trapHiddenFields(error, (field) => hiddenField(name, field));
+    return error;
+  }
+
+  private lostClassIn(error: ErrorRecord): string | undefined {
+    const lost = missingClassOf(error, this.task.scope.port.codec);
+    return lost ?? (error.cause && this.lostClassIn(error.cause));
+  }
+
   /** A handler that lets through what it once caught may only miss something that was not saved. */
   private fixForLoss(name: string): string | undefined {
     const { error, isHandled } = this.task.delivery.steps?.get(name) ?? {};
     if (!error || !isHandled || !this.latest.includes(name)) return undefined;
     if (originals.has(error)) return undefined;
-    for (let link: ErrorRecord | undefined = error; link; link = link.cause) {
-      const lost = missingClassOf(link, this.task.scope.port.codec);
-      if (lost)
-        return `If the handler tests its class, register that with @Message(${quote(lost)})`;
-    }
+    const lost = this.lostClassIn(error);
+    if (lost) return `If the handler tests its class, register that with @Message(${quote(lost)})`;
     const fix =
       'Live objects and secrets in it were not saved: test its name, code or status instead';
     return error.isPartial && fix;
   }
+}
+
+function hiddenField(step: string, field: string): SuperstepError {
+  return new SuperstepError(
+    'VALUE_CHANGED',
+    `it read ${quote(field)} of the saved error of step ${quote(step)}, which was not stored, since its ` +
+      "name marks a secret. Catch the error inside the step, and return what is needed as the step's result",
+  );
 }
 
 function withCauses(errors: readonly unknown[]): Set<unknown> {

@@ -1,10 +1,12 @@
 import type { SavedStep } from '../../engine/change';
 import type { Step } from '../../engine/flow';
 import { kindOf, quote } from '../../errors/phrases';
+import type { SuperstepError } from '../../errors/superstep-error';
 import type { StepSubject } from '../../executors/interceptor';
 import type { StepContext } from '../../executors/workflow-context';
 import { maskFor } from '../../messages/error-masking';
 import { recordError } from '../../messages/error-record';
+import { eventLoopTurn } from '../../time/event-loop';
 import type { Attempt } from './attempt';
 import { interceptedStep } from './interceptors';
 import { misuse } from './misuse';
@@ -46,6 +48,7 @@ export class Steps {
       const marking = this.errors.markHandled();
       if (marking) await marking.then(() => attempt.checkOpen('step'));
       const saved = attempt.task.delivery.steps?.get(name);
+      if (!saved && this.departure()) await this.refuseDeparture();
       const outcome = saved ?? (await this.perform(name, work, pauseMs));
       await this.order.turnOf(name);
       if (!outcome.error) return codec.decode(outcome.value, `result of step ${quote(name)}`);
@@ -54,6 +57,18 @@ export class Steps {
       this.unsettled--;
       this.lastActivity = time.stopwatch();
     }
+  }
+
+  /** The refusal of a handler that takes another path than before, because an error has lost its class. */
+  departure(): SuperstepError | undefined {
+    return this.errors.departure(this.names);
+  }
+
+  /** The saved steps may be called side by side with this one, and just after it. */
+  private async refuseDeparture(): Promise<void> {
+    await eventLoopTurn();
+    const departure = this.departure();
+    if (departure) throw departure;
   }
 
   private claim(name: string, fn: unknown): void {

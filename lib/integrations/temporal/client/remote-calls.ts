@@ -9,7 +9,7 @@ import { hasCode, type SuperstepError } from '../../../errors/superstep-error';
 import { admitEntry, admitInput } from '../../../runtime/calls/admission';
 import type { Caller } from '../../../runtime/calls/caller';
 import { idOfNewRun, prepareReplay, type NewRun } from '../../../runtime/calls/new-run';
-import { receiptOf } from '../../../runtime/calls/receipts';
+import { receiptOfStart } from '../../../runtime/calls/receipts';
 import { adoption, checkResumable } from '../../../runtime/calls/resumable';
 import type { ReplayFrom, ResumeFrom } from '../../../runtime/calls/resume-from';
 import { RunResult } from '../../../runtime/calls/run-result';
@@ -47,11 +47,11 @@ export class RemoteCalls {
   async start(given: unknown, caller: Caller): Promise<RunResult | undefined> {
     checkCall(caller);
     const { graph } = this;
-    const { by, idempotencyKey } = caller.options;
+    const { by } = caller.options;
     const input = await checkUnlessStopped(admitInput(graph, given, { by }), caller.halt);
     const begins = { op: 'input', to: graph.plan.start.id, ...input } as const;
     const run = newRun(graph.shape, true, Date.now(), caller.metadata);
-    const receipt = receiptOf(idempotencyKey, given, undefined);
+    const receipt = receiptOfStart(caller.options, given);
     return this.follow(await this.create({ run, begins, receipt }, caller), caller);
   }
 
