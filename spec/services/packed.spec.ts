@@ -1,8 +1,10 @@
-import { execFileSync, execSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempFolder } from '../support/helpers';
 import { root } from '../support/root';
+import { INSTALL_TIMEOUT_MS } from './support/commands';
+import { pack, tarball } from './support/tarball';
 
 /* The packed package, unpacked outside the checkout with only its declared dependencies. */
 
@@ -11,26 +13,24 @@ const installed = join(project, 'node_modules', 'superstep');
 const node = (...args) =>
   execFileSync(process.execPath, args, { cwd: project, encoding: 'utf8' }).trim();
 let manifest;
-let packed;
 
-beforeAll(() => {
-  const report = execSync(
-    `npm pack --json --foreground-scripts=false --pack-destination "${project}"`,
-    { cwd: root, encoding: 'utf8' },
-  );
-  [packed] = JSON.parse(report);
+beforeAll(async () => {
+  await pack();
   mkdirSync(installed, { recursive: true });
-  execFileSync('tar', ['-xzf', packed.filename, '--strip-components=1', '-C', installed], {
+  execFileSync('tar', ['-xzf', tarball, '--strip-components=1', '-C', installed], {
     cwd: project,
   });
   manifest = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
   for (const name of Object.keys(manifest.dependencies)) {
     symlinkSync(join(root, 'node_modules', name), join(project, 'node_modules', name), 'junction');
   }
-});
+}, INSTALL_TIMEOUT_MS);
 
 it('holds every file that its exports map names, and no sources or tests', () => {
-  const files = packed.files.map(({ path }) => path);
+  const files = execFileSync('tar', ['-tzf', tarball], { encoding: 'utf8' })
+    .trim()
+    .split('\n')
+    .map((path) => path.replace('package/', ''));
   const targets = Object.values(manifest.exports).flatMap((one) =>
     typeof one === 'string' ? one : Object.values(one),
   );

@@ -1,6 +1,7 @@
 import { mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bin, nest11, run, tool } from './projects';
+import { run } from '../support/commands';
+import { bin, nest11, tool } from './projects';
 
 /* Each build compiles a project's program, and gives the folder of the result. */
 
@@ -58,3 +59,9 @@ export async function minified(project, entry, flags = []) {
   ]);
   return join(outfile, '..');
 }
+
+/** An ESM bundle has no `require` of its own for the CommonJS code inside it. */
+export const AS_ESM = [
+  '--format=esm',
+  "--banner:js=import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
+];

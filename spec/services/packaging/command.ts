@@ -3,8 +3,9 @@ import { echo, IMPORT } from '../../cli/flows';
 import { jsonLines, start, write } from '../../cli/processes';
 import { tempFolder } from '../../support/helpers';
 import { root } from '../../support/root';
+import { readJson, run } from '../support/commands';
 import { atTerminal, CTRL_C } from '../support/terminal';
-import { bare, bin, nest11, nest12, readJson, run } from './projects';
+import { bare, bin, nest11, nest12 } from './projects';
 import { OUTPUTS } from './reports';
 
 const ORDER = JSON.stringify({ line: { count: 3 } });

@@ -2,21 +2,10 @@ import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { tempFolder } from '../../support/helpers';
+import { install, INSTALL_TIMEOUT_MS, readJson, run } from '../support/commands';
+import { repository, tarball } from '../support/tarball';
 import { swc } from './builds';
-import {
-  bare,
-  bin,
-  emptyProject,
-  entryPoints,
-  install,
-  INSTALL_TIMEOUT_MS,
-  nest11,
-  printedBy,
-  readJson,
-  repository,
-  run,
-  tarball,
-} from './projects';
+import { bare, bin, emptyProject, entryPoints, nest11, printedBy } from './projects';
 import { ASKED, OUTPUTS } from './reports';
 
 /** By folder, as npm recorded them. */

@@ -1,15 +1,9 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempFolder } from '../../support/helpers';
-import { minified, tsc } from './builds';
+import { AS_ESM, minified, tsc } from './builds';
 import { nest11, nest12, printedBy } from './projects';
 import { ASKED, NAME_CLASH, OUTPUTS } from './reports';
-
-/** An ESM bundle has no `require` of its own for the CommonJS code inside it. */
-const AS_ESM = [
-  '--format=esm',
-  "--banner:js=import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
-];
 
 /** Away from any node_modules, to show that the bundle is whole. */
 async function bundle(project, name, flags = []) {

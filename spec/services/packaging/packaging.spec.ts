@@ -1,10 +1,11 @@
+import { INSTALL_TIMEOUT_MS } from '../support/commands';
 import { command } from './command';
 import { installing } from './installing';
 import { minifying } from './minifying';
-import { INSTALL_TIMEOUT_MS, setUpProjects } from './projects';
+import { setUpProjects } from './projects';
 import { tools } from './tools';
 
-/* One test file, so that the package is packed and the tools are installed only once. */
+/* One test file, so that the tools are installed only once. */
 
 beforeAll(setUpProjects, INSTALL_TIMEOUT_MS);
 

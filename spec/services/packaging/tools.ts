@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { tempFolder } from '../../support/helpers';
+import { readJson, run } from '../support/commands';
 import { minified, STANDARD_DECORATORS, swc, tsc, tsconfig } from './builds';
-import { bin, nest11, nest12, printedBy, readJson, run } from './projects';
+import { bin, nest11, nest12, printedBy } from './projects';
 import { FOR_ES5, OVER_HTTP, WITH_TYPES, WITHOUT_TYPES } from './reports';
 
 const SWC_LEGACY = { legacyDecorator: true, decoratorMetadata: true };

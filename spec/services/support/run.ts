@@ -2,10 +2,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { postgres } from './postgres-server';
+import { scratch } from './scratch';
 import type { Service } from './service';
 import { temporal } from './temporal-server';
 
-const SERVICES: Service[] = [postgres, temporal];
+const SERVICES: Service[] = [scratch, postgres, temporal];
 
 async function main(folder: string, jestArguments: string[]): Promise<number> {
   const cleanUps = [];

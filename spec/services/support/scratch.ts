@@ -1,0 +1,27 @@
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Service } from './service';
+
+/** A folder that outlasts a test file, so that the files can share what is slow to make. */
+export const scratch: Service = async (onCleanUp) => {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'superstep-scratch-')));
+  onCleanUp(() => rmSync(folder, { recursive: true, force: true }));
+  return { SUPERSTEP_SCRATCH_FOLDER: folder };
+};
+
+export function inScratch(...path: string[]): string {
+  const folder = process.env.SUPERSTEP_SCRATCH_FOLDER;
+  if (!folder) throw new Error('Run these tests with `npm run test:services`.');
+  return join(folder, ...path);
+}
+
+/** Fills `folder`, unless an earlier test file has. The files run one at a time, so none races. */
+export async function makeOnce(folder: string, fill: () => Promise<unknown>): Promise<void> {
+  const marker = `${folder}.made`;
+  if (existsSync(marker)) return;
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  await fill();
+  writeFileSync(marker, '');
+}
