@@ -1,4 +1,4 @@
-import { AgentExecutor, Executor, Handler, ResponseHandler } from 'superstep';
+import { AgentExecutor, Executor, Handler, Message, ResponseHandler } from 'superstep';
 import { digest } from './chance';
 
 /*
@@ -8,9 +8,23 @@ import { digest } from './chance';
 
 export const tokenOf = (message) => (typeof message === 'string' ? message : message.text);
 
+/** A value that only its own `encode` and `decode` can store. */
+@Message('simulation.sealed', { encode: (one) => one.open(), decode: (text) => new Sealed(text) })
+class Sealed {
+  readonly #token;
+
+  constructor(token) {
+    this.#token = token;
+  }
+
+  open() {
+    return this.#token;
+  }
+}
+
 /** What each kind of node does with a token before it passes it on. */
 const WORK = {
-  step: (token, { step }) => step('work', () => token),
+  step: async (token, { step }) => (await step('work', () => new Sealed(token))).open(),
 
   fallback: (token, { step }) =>
     step('card', () => {
