@@ -43,8 +43,9 @@ export class InstanceBuilder {
       return this.refuse(`could not be turned into ${type.name}, since it holds itself`);
     }
     strips = stripsFields(type, strips);
-    if (isInstance(source, type)) return this.complete(source as Data, strips);
-    let instance;
+    const data = source as Data;
+    if (isInstance(source, type)) return this.complete(data, strips);
+    let instance: Data;
     try {
       instance = new (type as new () => Data)();
     } catch (error) {
@@ -52,7 +53,7 @@ export class InstanceBuilder {
       return this.refuse(`could not be turned into ${type.name} (${reasonOf(error)}). ${fix}`);
     }
     this.enclosing.add(source);
-    this.fill(type, instance, source as Data, strips, discriminator);
+    this.fill(type, instance, data, strips, discriminator);
     this.enclosing.delete(source);
     this.finished.add(instance);
     return instance;

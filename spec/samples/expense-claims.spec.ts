@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { tempFolder } from '../support/helpers';
-import { compileInto, root, startNode } from './processes';
+import { compileInto, startNode } from './processes';
 
 const ESCAPE = '\x1b';
 const FOREVER = { CHECK_MS: '600000' };

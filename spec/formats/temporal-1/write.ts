@@ -55,9 +55,8 @@ async function main() {
   const temporal = new Client({ connection: await Connection.connect({ address }) });
   const histories = {};
   for (const [name, call] of Object.entries(CALLS)) {
-    const workflow = builders((label) => VISITS[name]?.[label]?.())
-      [name]()
-      .build();
+    const all = builders((label) => VISITS[name]?.[label]?.());
+    const workflow = all[name]().build();
     const options = { address, taskQueue: name, identity: 'fixture' };
     void (await createWorker(workflow, options)).run();
     await call(await connect(workflow, { ...options, nodes: PLACEMENTS[name] }));
