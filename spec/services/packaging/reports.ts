@@ -3,13 +3,25 @@
 const refused = (...parts) => ({ refused: expect.stringMatching(new RegExp(parts.join('.*'))) });
 const LIST_THEM = String.raw`@Injectable\(\{ inject: \[\.\.\.\] \}\)`;
 const unknownParameter = refused('parameter 1 of', LIST_THEM);
+const unknownConstructor = refused('has the constructor of', String.raw`@Injectable\(\{ inject: `);
 // Nest builds plain providers, and words the error itself.
 const unknownToNest = refused("Nest can't resolve", LIST_THEM);
 
 export const ASKED = { invalid: ['line.count'], asked: [{ amount: 30 }] };
 export const OUTPUTS = ['charged 30 EUR for 3 items', 'refunded 1 EUR'];
 
-function report(hasTypes, unknownInProvider) {
+/** The subclasses whose constructor cannot be known, under either host. */
+const inDoubt = (hasTypes) =>
+  hasTypes
+    ? ['Mixed']
+    : ['Mixed', 'DecoratedFields', 'Grandchild', 'Empty', 'EmptyAfterMethods', 'ChildOfEmpty'];
+/** Nest gives a class without a decorator its base's dependencies, where `bootstrap` refuses it. */
+const UNDECORATED = ['Bare', 'Fields', 'Grandchild', 'Handlers', 'Forwarding', 'Mentions', 'Nests'];
+
+function report(hasTypes, isNest, alsoInDoubt) {
+  const unknownInProvider = isNest ? unknownToNest : unknownParameter;
+  const unknownHeir = isNest ? unknownToNest : unknownConstructor;
+  const heirs = [...inDoubt(hasTypes), ...alsoInDoubt, ...(isNest ? [] : UNDECORATED)];
   return {
     explicit: { ...ASKED, outputs: OUTPUTS },
     implicit: {
@@ -18,15 +30,15 @@ function report(hasTypes, unknownInProvider) {
       service: hasTypes ? 10 : unknownInProvider,
       handler: hasTypes ? 10 : refused(String.raw`@Handler\(\{ input: String \}\)`),
       undecorated: refused('parameter 1 of', String.raw`Add @Injectable\(\)`),
-      undecoratedBase: unknownInProvider,
+      undecoratedBase: unknownHeir,
     },
-    subclasses: {},
+    subclasses: Object.fromEntries(heirs.map((name) => [name, unknownHeir])),
   };
 }
 
-const underBothHosts = (hasTypes) => ({
-  alone: report(hasTypes, unknownParameter),
-  nest: report(hasTypes, unknownToNest),
+const underBothHosts = (hasTypes, alsoInDoubt = []) => ({
+  alone: report(hasTypes, false, alsoInDoubt),
+  nest: report(hasTypes, true, alsoInDoubt),
 });
 
 /** From a tool that records parameter types. */
@@ -34,10 +46,7 @@ export const WITH_TYPES = underBothHosts(true);
 export const WITHOUT_TYPES = underBothHosts(false);
 
 /** With no class syntax left, EventEmitter looks like a base whose decorator was forgotten. */
-export const FOR_ES5 = {
-  alone: { ...WITH_TYPES.alone, subclasses: { Emitter: unknownParameter } },
-  nest: { ...WITH_TYPES.nest, subclasses: { Emitter: unknownToNest } },
-};
+export const FOR_ES5 = underBothHosts(true, ['Emitter']);
 
 export const OVER_HTTP = {
   invalid: 400,
