@@ -223,3 +223,17 @@ it("does not give one caller's run to another who picks the same key", async () 
   expect((await start('a')).runId).toBe((await start('a')).runId);
   expect((await failureOf(start('b'))).code).toBe('KEY_REUSED');
 });
+
+it('reports a stored failure once, though the snapshot behind it fails too', async () => {
+  const storage = through(new InMemoryCheckpointStorage(), (method, [, record], perform) =>
+    method === 'append' && record.snapshot ? Promise.reject(new Error('down')) : perform(),
+  );
+  const fill = node('fill', (n, ctx) => {
+    ctx.state.set('page', 'x'.repeat(20_000));
+    ctx.sendMessage(n + 1);
+  });
+  const workflow = deploys(() => chain([fill]).addEdge(fill, fill), storage)();
+  const { events, error } = await collect(workflow.runStream(0));
+  expect(error.code).toBe('STORAGE_FAILED');
+  expect(events.filter(({ type }) => type === 'failed')).toHaveLength(1);
+});

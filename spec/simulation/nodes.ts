@@ -155,11 +155,11 @@ export function agentNode(id, { needsApproval, concurrency, isTop, isWorker }, {
       return `${token} ${stamp}`;
     },
   };
-  const reply = async ({ messages }) => {
+  const reply = async ({ messages, signal }) => {
     await pause();
     const { role, content } = messages.at(-1);
     if (role === 'tool') return { text: `${content.split(' ')[0]}>${id}` };
-    if (hasMemory) witness.sawHistory(id, messages);
+    if (hasMemory && !signal.aborted) witness.sawHistory(id, messages);
     return { toolCalls: [{ name: 'pay', input: { token: content } }] };
   };
   return new AgentExecutor({ name: id, tools: { pay }, reply }, { id, concurrency });

@@ -144,7 +144,8 @@ export class HandlerWitness {
 
   sawAttempt(ctx) {
     const { idempotencyKey, attempt } = ctx;
-    const run = this.heldRun(ctx);
+    // A handler that was stopped may wake after its successor, in the same process.
+    const run = ctx.signal.aborted ? undefined : this.heldRun(ctx);
     const earlier = run?.attempts.get(idempotencyKey) ?? 0;
     this.witness.demand(attempt >= earlier, `attempt ${attempt} came after attempt ${earlier}`);
     run?.attempts.set(idempotencyKey, attempt);

@@ -98,16 +98,22 @@ function mergeFinished(held: HeldRun): Pick<Cancellation, 'merged' | 'mergeFault
 /** The run in memory is now ahead of its log, so the failure is added to a fresh load of it. */
 async function storeStorageFailure(held: HeldRun, error: SuperstepError): Promise<void> {
   const fault = faultOf(error);
+  let isReported = false;
   try {
     const fresh = await held.host.store.acquire(held.runId, false);
     if (fresh?.run.status === 'IN_PROGRESS') {
-      fresh.onSaved = (saved) => held.publish(saved);
+      fresh.onSaved = (saved) => {
+        isReported = true;
+        held.publish(saved);
+      };
       fresh.record(stopOf(fault));
       return await fresh.save();
     }
   } catch {
     // The store is still down. The run stays IN_PROGRESS there, so `runs.recover` will find it.
   }
+  // Only the snapshot behind the stored failure may have failed.
+  if (isReported) return;
   const { savedSeq: seq } = held.journal;
   const facts: Fact[] = [
     { type: 'failed', seq, fault },
