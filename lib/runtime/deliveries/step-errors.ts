@@ -79,10 +79,12 @@ export class StepErrors {
   private restore(name: string, record: ErrorRecord): unknown {
     const { steps } = this.task.delivery;
     const error = restoreError(record, this.task.scope.port.codec);
-    const saved = [...(steps?.keys() ?? [])];
-    const followers = saved.slice(saved.indexOf(name) + 1);
     const lost = steps?.get(name)?.isHandled && this.lostClassIn(record);
-    if (lost && followers.length > 0) this.classless.push({ name, lost, followers });
+    if (lost) {
+      const saved = [...steps.keys()];
+      const followers = saved.slice(saved.indexOf(name) + 1);
+      if (followers.length > 0) this.classless.push({ name, lost, followers });
+    }
     if (record.isPartial) trapHiddenFields(error, (field) => hiddenField(name, field));
     return error;
   }
