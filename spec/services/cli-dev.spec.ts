@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { echo, FLOWS, IMPORT, REQUIRE } from '../cli/flows';
 import { project, useCommand, write } from '../cli/processes';
+import { projectWithTypeScript7 } from '../cli/typescript-7';
 
 const { begin, call } = useCommand();
 
@@ -65,6 +66,23 @@ it.each([
     expect((await ended).code).toBe(0);
   },
 );
+
+it('follows the imports and the tsconfig that TypeScript 7 reads', async () => {
+  const paths = (file) => JSON.stringify({ compilerOptions: { paths: { name: [file] } } });
+  const folder = await projectWithTypeScript7({
+    'flow.mts': `${IMPORT} import { name } from 'name'; ${echo()} export default builder(name);`,
+    'tsconfig.json': '{ "extends": "./base.json" }',
+    'base.json': paths('./one.mts'),
+    'one.mts': `export const name = 'one';`,
+  });
+  const { child, ended, printed, told } = await dev(folder, 'flow.mts');
+  saveByRename(folder, 'base.json', paths('./two.mts'));
+  await told(/LOAD_FAILED[^]*Waiting for a change/);
+  write(folder, { 'two.mts': `export const name = 'two';` });
+  await printed(/Reloaded +two/);
+  child.kill('SIGINT');
+  expect((await ended).code).toBe(0);
+});
 
 it('starts once a missing import is written', async () => {
   const folder = project({ 'flow.js': `module.exports = require('./later');` });

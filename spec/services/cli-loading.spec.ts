@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { echo, IMPORT, REQUIRE } from '../cli/flows';
-import { project, root, useCommand } from '../cli/processes';
+import { project, root, start, useCommand } from '../cli/processes';
+import { projectWithTypeScript7 } from '../cli/typescript-7';
+import { newerNode } from './support/newer-node';
 
-const { call } = useCommand();
+const { argv, call } = useCommand();
 const filesIn = (folder) =>
   readdirSync(folder, { withFileTypes: true })
     .filter(({ name }) => name !== 'node_modules')
@@ -78,7 +80,13 @@ describe('exports', () => {
   });
 });
 
-describe('TypeScript', () => {
+describe.each([
+  ['6', async (files) => project(files, ['typescript']), () => process.execPath],
+  // The hooks for `import` differ between Node 20 and 22, and cli-dev.spec.ts has 7 on the former.
+  ['7', projectWithTypeScript7, newerNode],
+])('TypeScript %s', (_, projectOf, node) => {
+  const call = (folder, args) => start(folder, argv(...args).with(0, node())).ended;
+
   /** It needs metadata for injection and for the handler, and imports an interface as a value. */
   const program = (rates = './rates') => ({
     'src/app.ts': `
@@ -131,7 +139,7 @@ describe('TypeScript', () => {
     ['commonjs', 'a tsconfig', CONFIGURED],
     ['module', 'a tsconfig', CONFIGURED],
   ])('runs in a %s project with %s, and leaves no file', async (type, _, files) => {
-    const folder = project({ ...files, 'package.json': `{"type":"${type}"}` }, ['typescript']);
+    const folder = await projectOf({ ...files, 'package.json': `{"type":"${type}"}` });
     const before = filesIn(folder);
     const run = (input) => call(folder, ['run', 'src/app.ts', input, '--store', project({})]);
     const [good, bad] = await Promise.all([run('--input=21'), run('--input=-1')]);
@@ -150,37 +158,71 @@ describe('TypeScript', () => {
         class Echo extends Executor { @Handler({ input: Number }) echo(n, ctx) { ctx.yieldOutput(n); } }
         export default new WorkflowBuilder({ startExecutor: new Echo() });`,
     };
-    const result = await call(project(files, ['typescript']), ['run', 'flow.ts', '-i', '1']);
+    const result = await call(await projectOf(files), ['run', 'flow.ts', '-i', '1']);
     expect(result).toMatchObject({ code: 0, stdout: '1\n' });
   });
+
+  it("imports a CommonJS file's names, JavaScript that has types, and a package's mere type", async () => {
+    const files = {
+      'flow.mts': `${IMPORT} import { first } from './first.cjs'; import { second } from './second.mjs';
+        export { Shape } from 'shapes';
+        ${echo()} export default builder(first + second);`,
+      'first.cts': `export const first: string = 'a';`,
+      'second.mjs': `export const second = 'b';`,
+      'second.d.mts': `export const second: string;`,
+      'node_modules/shapes/index.js': '',
+      'node_modules/shapes/index.d.ts': 'export interface Shape {}',
+    };
+    const { stderr } = await call(await projectOf(files), ['graph', 'flow.mts', '-w', '?']);
+    expect(stderr).toContain('from "ab"');
+  });
+
+  it.each([
+    ['a.mts', { 'a.mts': '\nlet a = ;\n' }, /^✗ LOAD_FAILED {2}a\.mts:2:9: .*\n.*\n +\^\n$/],
+    ['a.ts', { 'a.ts': '', 'tsconfig.json': '{"extends":"./b"}' }, /tsconfig.*\.\/b/],
+  ])('says why %s does not compile', async (file, files, message) => {
+    const result = await call(await projectOf(files), ['graph', file]);
+    expect(result).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
+  });
 });
+
+it.each(['commonjs', 'module'])(
+  'ends an idle TypeScript 7, and starts it for a late import (%s)',
+  async (type) => {
+    const folder = await projectWithTypeScript7({
+      'package.json': `{"type":"${type}"}`,
+      'flow.ts': `${IMPORT} import { readdirSync, readFileSync } from 'node:fs';
+      import { setTimeout } from 'node:timers/promises';
+      const statusOf = (pid) => { try { return readFileSync('/proc/' + pid + '/status', 'utf8'); } catch { return ''; } };
+      const hasChild = () => readdirSync('/proc').some((pid) => statusOf(pid).includes('PPid:\\t' + process.pid + '\\n'));
+      const late = executor('late', { input: Number }, async (_, ctx) => {
+        while (hasChild()) await setTimeout(50);
+        ctx.yieldOutput((await import('./late.js')).word);
+      });
+      export default new WorkflowBuilder({ startExecutor: late });`,
+      'late.ts': `export const word: string = 'late';`,
+    });
+    expect(await call(folder, ['run', 'flow.ts', '-i', '1'])).toMatchObject({
+      code: 0,
+      stdout: 'late\n',
+    });
+  },
+);
 
 describe('a file that cannot be used', () => {
   const SEVEN = { 'node_modules/typescript/index.js': "exports.version = '7.0.0';" };
 
   it.each([
-    ['none.js', {}, [], /LOAD_FAILED {2}There is no file "none.js"/],
-    ['a.js', { 'a.js': 'exports.a = 1;' }, [], /exports no workflow/],
-    ['a.js', { 'a.js': '\nconst = 1;' }, [], /a\.js:2\n {2}const = 1;\n +\^/],
-    ['a.js', { 'a.js': "require('./b');" }, [], /Cannot find module '.\/b' imported from .*a\.js/],
-    ['a.mjs', { 'a.mjs': "\nthrow new Error('no key');" }, [], /no key\n +at .*a\.mjs:2:7\n$/],
-    ['a.js', { 'a.js': `${REQUIRE} new WorkflowBuilder().build();` }, [], /^✗ START_NOT_SET .*\n$/],
-    ['a.ts', { 'a.ts': '' }, [], /Run: npm install --save-dev typescript@6\n$/],
-    ['a.ts', { 'a.ts': '', ...SEVEN }, [], /has 7\.0\.0\. Run: npm install/],
-    [
-      'a.mts',
-      { 'a.mts': '\nlet a = ;' },
-      ['typescript'],
-      /^✗ LOAD_FAILED {2}a\.mts:2:9: .*\n.*\n +\^\n$/,
-    ],
-    [
-      'a.ts',
-      { 'a.ts': '', 'tsconfig.json': '{"extends":"./b"}' },
-      ['typescript'],
-      /tsconfig.*\.\/b/,
-    ],
-  ])('exits with 2, and says why: %s (%#)', async (file, files, packages, message) => {
-    const result = await call(project(files, packages), ['graph', file]);
+    ['none.js', {}, /LOAD_FAILED {2}There is no file "none.js"/],
+    ['a.js', { 'a.js': 'exports.a = 1;' }, /exports no workflow/],
+    ['a.js', { 'a.js': '\nconst = 1;' }, /a\.js:2\n {2}const = 1;\n +\^/],
+    ['a.js', { 'a.js': "require('./b');" }, /Cannot find module '.\/b' imported from .*a\.js/],
+    ['a.mjs', { 'a.mjs': "\nthrow new Error('no key');" }, /no key\n +at .*a\.mjs:2:7\n$/],
+    ['a.js', { 'a.js': `${REQUIRE} new WorkflowBuilder().build();` }, /^✗ START_NOT_SET .*\n$/],
+    ['a.ts', { 'a.ts': '' }, /Run: npm install --save-dev typescript@7\n$/],
+    ['a.ts', { 'a.ts': '', ...SEVEN }, /has 7\.0\.0\. Run: npm install/],
+  ])('exits with 2, and says why: %s (%#)', async (file, files, message) => {
+    const result = await call(project(files), ['graph', file]);
     expect(result).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
   });
 });

@@ -24,6 +24,7 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
     return next(specifier, { ...context, parentURL: pathToFileURL(__filename).href });
   }
   const parent = pathOf(context.parentURL);
+  if (parent && isTypeScript(parent)) await sources.importCompiler();
   const located = parent && sources.locate(specifier, parent);
   const resolved = await next(located ? pathToFileURL(located).href : specifier, context);
   const file = pathOf(resolved.url);
@@ -31,9 +32,10 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
   return resolved;
 };
 
-export const load: LoadHook = (url, context, next) => {
+export const load: LoadHook = async (url, context, next) => {
   const file = pathOf(url);
   if (!file || !isTypeScript(file)) return next(url, context);
+  await sources.importCompiler();
   const source = formatOf(file) === 'module' ? sources.compiler.compile(file) : facadeOf(file);
   return { format: 'module', source, shortCircuit: true };
 };

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import { Compiler, isInPackage, type Format } from './compiler';
+import { isInPackage, type Compiler, type CompilerSetup, type Format } from './compiler';
+import { importCompiler, requireCompiler } from './find-compiler';
 
 export function isTypeScript(file: string): boolean {
   return /\.([cm]?ts|tsx)$/.test(file);
@@ -28,18 +29,27 @@ export function formatOf(file: string): Format {
 
 /** What `require` and `import` each need to know of the user's files. */
 export class Sources {
-  #compiler: Compiler | undefined;
+  readonly #setup: CompilerSetup;
   readonly #seen = new Set<string>();
+  #compiler: Compiler | undefined;
+  #importing: Promise<Compiler> | undefined;
 
   constructor(
-    private readonly entry: string,
-    private readonly format: Format,
+    entry: string,
+    format: Format,
     private readonly onFile: (file: string) => void,
-  ) {}
+  ) {
+    this.#setup = { entry, format, onFile: (file) => this.note(file) };
+  }
 
   /** Made at first use, since JavaScript needs none. */
   get compiler(): Compiler {
-    return (this.#compiler ??= new Compiler(this.entry, this.format, (file) => this.note(file)));
+    return (this.#compiler ??= requireCompiler(this.#setup));
+  }
+
+  /** Makes `compiler` ahead of its first use, for a thread that cannot `require` it. */
+  async importCompiler(): Promise<void> {
+    this.#compiler = await (this.#importing ??= importCompiler(this.#setup));
   }
 
   /** The file that an import in a TypeScript file means, unless Node's own rules apply. */
