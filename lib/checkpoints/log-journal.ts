@@ -7,6 +7,7 @@ import type { ChatFile } from '../messages/chat/chat-file';
 import type { Time } from '../time/time';
 import { corrupt } from './envelope';
 import type { Heartbeat } from './heartbeat';
+import type { KnownInboxes } from './known-inboxes';
 import { outlasting } from './outages';
 import type { RecentRuns } from './recent-runs';
 import type { Inbox, Saved } from './record';
@@ -22,6 +23,7 @@ export interface JournalSettings {
   readonly lease: Lease;
   readonly heartbeat: Heartbeat;
   readonly recent: RecentRuns;
+  readonly inboxes: KnownInboxes;
   readonly keepLast: number | undefined;
 }
 
@@ -41,8 +43,8 @@ export class LogJournal implements Journal {
     private readonly log: RunLog,
     private readonly settings: JournalSettings,
     private readonly maker: RecordMaker,
-    /** What a claim has just said, which serves for the first look at the inbox. */
-    private claimedHead?: RunHead,
+    /** What the store said when the run was loaded, which serves for the first look at the inbox. */
+    private firstHead?: RunHead,
   ) {
     this.run = maker.run;
     this.savedSeq = this.run.seq;
@@ -71,17 +73,16 @@ export class LogJournal implements Journal {
 
   async inbox(): Promise<Inbox> {
     const read = this.run.inboxRead;
-    const known = this.claimedHead;
-    this.claimedHead = undefined;
-    try {
-      const head = known ?? (await this.log.head());
+    const { firstHead } = this;
+    this.firstHead = undefined;
+    const runAt = (head: RunHead) => {
       if (this.isBehind(head.length)) throw runTaken(this.log.key.runId);
       // A new answer would take a position that counts as read, and be lost.
       if (head.posted < read) throw corrupt(this.log.nameOfEntry(), 'is missing');
-      const inbox = this.log.inbox(head, this.run.inboxRead);
-      const loading = this.log.loadFiles();
-      if (loading) await loading;
-      return inbox;
+      return this.run;
+    };
+    try {
+      return (await this.settings.inboxes.read(this.log, runAt, firstHead)).inbox;
     } catch (error) {
       // A run that another holder has moved on, or deleted, only looks damaged from here.
       if (

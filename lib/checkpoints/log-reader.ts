@@ -12,6 +12,8 @@ import type { LogRecord, PackRef, Saved } from './record';
 import type { RunLog } from './run-log';
 import type { RunHead, StoredRecord } from './storage';
 
+const SHORT_LOG = 12;
+
 /** Rebuilds a run from a snapshot and the records after it, one record at a time. */
 export class LogReader {
   run!: Run;
@@ -51,12 +53,16 @@ export class LogReader {
     throw corrupt(log.nameOf(0), 'is missing');
   }
 
-  /** Has read the whole log. The head is read first: whatever leaves the inbox after that is in the log by then. */
-  static async load(log: RunLog): Promise<{ reader: LogReader; head: RunHead }> {
-    const head = await log.head();
+  /** Has read the log as far as `head` at least. The head comes first: whatever leaves the inbox after that is in the log by then. */
+  static async load(log: RunLog, { length }: RunHead): Promise<LogReader> {
+    // A short log is read whole, which spares the search for its last snapshot.
+    const records = length <= SHORT_LOG ? await log.read({ limit: SHORT_LOG + 1 }) : [];
+    const base = records.map(({ snapshot }) => snapshot).lastIndexOf(true);
+    if (base >= 0 && records.at(-1)!.index === length - 1)
+      return LogReader.of(log, records.slice(base));
     const reader = await LogReader.open(log);
-    await reader.readAll(head.length - 1);
-    return { reader, head };
+    await reader.readAll(length - 1);
+    return reader;
   }
 
   /** Has read `records`, which begin with a snapshot. */
@@ -70,7 +76,7 @@ export class LogReader {
 
   /** Stands at the last snapshot from before the event after `seq`, or else at the oldest one. */
   static async before(log: RunLog, seq: number): Promise<LogReader> {
-    const head = await log.head();
+    const head = await log.head(0);
     const reader = await LogReader.seek(log, seq);
     reader.promised = head;
     reader.limit = FIRST_RECORDS;

@@ -91,7 +91,7 @@ export class LoggedFinder implements RunFinder {
 }
 
 async function readIndex(log: RunLog): Promise<{ length: number; index: RunIndex }> {
-  const { reader: last } = await LogReader.load(log);
+  const last = await LogReader.load(log, await log.head());
   const open = questionsIn(last.run.flow.requests.values());
   const askedAt = new Map<string, number>();
   if (open[0]) {

@@ -10,6 +10,7 @@ import { ChatTable } from '../messages/chat/chat-table';
 import type { Time } from '../time/time';
 import { seal, withField } from './envelope';
 import { Heartbeat } from './heartbeat';
+import { KnownInboxes } from './known-inboxes';
 import { LogJournal, type JournalSettings } from './log-journal';
 import { LogReader } from './log-reader';
 import { LoggedFinder } from './logged-finder';
@@ -56,7 +57,8 @@ export class LoggedRuns implements RunStore {
     this.maxRunBytes = maxRunBytes;
     const lease = { holder: time.uuid(), ttlMs: LEASE_MS };
     const heartbeat = new Heartbeat(storage, workflow, lease, time);
-    this.settings = { time, lease, heartbeat, recent: new RecentRuns(), keepLast: this.keepLast };
+    const [recent, inboxes] = [new RecentRuns(), new KnownInboxes()];
+    this.settings = { time, lease, heartbeat, recent, inboxes, keepLast: this.keepLast };
     this.finder = new LoggedFinder(storage, workflow, time);
   }
 
@@ -116,16 +118,13 @@ export class LoggedRuns implements RunStore {
 
   async peek(runId: string) {
     const log = this.logOf(runId);
-    const { reader, head } = await LogReader.load(log);
-    const inbox = log.inbox(head, reader.run.inboxRead);
-    await log.loadFiles();
-    return { run: reader.run, inbox };
+    return this.settings.inboxes.read(log, async (head) => (await LogReader.load(log, head)).run);
   }
 
   async show<View>(runId: string, view: (run: Run, inbox: Inbox) => View): Promise<View> {
     const log = this.logOf(runId);
     const recent = await this.settings.recent.peek(log);
-    if (recent?.head.inbox.length === 0 && isResting(recent.run.status))
+    if (recent && recent.head.posted === recent.run.inboxRead && isResting(recent.run.status))
       return view(recent.run, { posted: recent.head.posted, unread: [] });
     const { run, inbox } = await this.peek(runId);
     return view(run, inbox);
@@ -144,9 +143,13 @@ export class LoggedRuns implements RunStore {
     return message?.kind === 'input' ? message.value : undefined;
   }
 
-  async inboxCount(runId: string) {
-    const { posted, inbox } = await this.logOf(runId).head();
-    return { posted, read: posted - inbox.length };
+  async posted(runId: string): Promise<number> {
+    return (await this.logOf(runId).head()).posted;
+  }
+
+  async hasRead(runId: string, position: number): Promise<boolean> {
+    const { posted, inbox } = await this.logOf(runId).head(position - 1);
+    return posted - inbox.length >= position;
   }
 
   async post(runId: string, position: number, entry: InboxEntry): Promise<boolean> {
@@ -198,12 +201,14 @@ export class LoggedRuns implements RunStore {
     heartbeat.hold({ runId });
     try {
       const isSentAlong = claimed && claimed.records.at(-1)?.index === claimed.head.length - 1;
+      let head = isSentAlong ? claimed.head : undefined;
       const maker = isSentAlong
         ? this.makerAt(runId, await LogReader.of(log, claimed.records))
-        : ((await recent.take(log)) ?? this.makerAt(runId, (await LogReader.load(log)).reader));
+        : ((await recent.take(log)) ??
+          this.makerAt(runId, await LogReader.load(log, (head = await log.head(0)))));
       const loading = log.loadFiles();
       if (loading) await loading;
-      return new LogJournal(log, this.settings, maker, isSentAlong ? claimed.head : undefined);
+      return new LogJournal(log, this.settings, maker, head);
     } catch (error) {
       heartbeat.drop(runId);
       await this.release(runId, claimed !== undefined && !hasCode(error, 'STORAGE_FAILED'));

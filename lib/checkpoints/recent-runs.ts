@@ -1,3 +1,4 @@
+import { BoundedMap } from '../engine/bounded-map';
 import type { Run } from '../engine/run';
 import type { RecordMaker } from './record-maker';
 import type { RunLog } from './run-log';
@@ -24,9 +25,8 @@ export class RecentRuns {
     const { seq, hasTranscript } = resting.maker.run;
     if (seq < LEAST_EVENTS && !hasTranscript) return;
     let runs = this.runs?.deref();
-    if (!runs) this.runs = new WeakRef((runs = new Map<string, RestingRun>()));
+    if (!runs) this.runs = new WeakRef((runs = new BoundedMap(MOST_RUNS)));
     runs.set(runId, resting);
-    if (runs.size > MOST_RUNS) runs.delete(runs.keys().next().value!);
   }
 
   /** Call it with the lease. Gives nothing if anybody has written to the log since. */

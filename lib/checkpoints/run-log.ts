@@ -41,8 +41,9 @@ export class RunLog {
     return guarded(() => operation(this.storage, this.key), this.key.runId);
   }
 
-  async head(): Promise<RunHead> {
-    const head = await this.use((storage, key) => storage.head(key));
+  /** Without `after`, its inbox is left out. */
+  async head(after = Number.MAX_SAFE_INTEGER): Promise<RunHead> {
+    const head = await this.use((storage, key) => storage.head(key, after));
     if (head) return head;
     throw unknownRun(this.key.runId);
   }

@@ -88,8 +88,10 @@ export interface RunStore {
   lastSeen(runId: string): Run | undefined;
   /** Nothing for a replay, or where the run's first record is not kept. */
   firstInput(runId: string): Promise<Value>;
-  /** How many entries the run's inbox has ever had, and how many of them are applied. */
-  inboxCount(runId: string): Promise<{ posted: number; read: number }>;
+  /** How many entries the run's inbox has ever had. */
+  posted(runId: string): Promise<number>;
+  /** Whether the inbox entry at `position` is applied. */
+  hasRead(runId: string, position: number): Promise<boolean>;
   /** False if another entry took the position first. */
   post(runId: string, position: number, entry: InboxEntry): Promise<boolean>;
   /** A reader that stands before the event after `seq`. Nothing if no log is kept. */

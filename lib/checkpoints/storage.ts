@@ -128,7 +128,8 @@ export interface CheckpointStorage {
   read(run: RunKey, range: RecordRange): Promise<StoredRecord[]>;
   /** Drops the records before index `before`, which is that of a snapshot. */
   truncate(run: RunKey, before: number): Promise<void>;
-  head(run: RunKey): Promise<RunHead | undefined>;
+  /** Its inbox leaves out the entries up to position `after`, which is 0 by default. */
+  head(run: RunKey, after?: number): Promise<RunHead | undefined>;
   /** Adds to the inbox. False unless the run exists and `position` is one more than `posted`. */
   post(run: RunKey, position: number, text: string): Promise<boolean>;
   /**

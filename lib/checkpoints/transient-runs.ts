@@ -1,3 +1,4 @@
+import { BoundedMap } from '../engine/bounded-map';
 import type { Change } from '../engine/change';
 import type { Halt } from '../engine/halt';
 import { inputsIn, signalsIn, type InboxEntry } from '../engine/inbox';
@@ -37,7 +38,7 @@ export class TransientRuns implements RunStore {
   /** The runs that nobody holds and that have work. */
   private waiting: Catalog | undefined;
   private readonly ended = new Map<string, Run>();
-  private readonly lastEnded = new Map<string, Run>();
+  private readonly lastEnded = new BoundedMap<string, Run>(MOST_ENDED_WITH_TRAILS);
   private sharedWatch: StoreWatch | undefined;
   private onWork: ((workflow: string) => void) | undefined;
 
@@ -136,9 +137,12 @@ export class TransientRuns implements RunStore {
     return undefined;
   }
 
-  async inboxCount(runId: string) {
-    const { posted, run } = this.find(runId);
-    return { posted, read: run.inboxRead };
+  async posted(runId: string): Promise<number> {
+    return this.find(runId).posted;
+  }
+
+  async hasRead(runId: string, position: number): Promise<boolean> {
+    return this.find(runId).run.inboxRead >= position;
   }
 
   async post(runId: string, position: number, entry: InboxEntry): Promise<boolean> {
@@ -221,17 +225,10 @@ export class TransientRuns implements RunStore {
     const { runs, ended } = this;
     runs.delete(runId);
     if (ended.size > 0) ended.delete(runId);
-    if (run.trail) this.keepLast(runId, run);
+    if (run.trail) this.lastEnded.set(runId, run);
     if (!wasQueued) return;
     ended.set(runId, run);
     this.time.after(ENDED_KEPT_MS, () => ended.get(runId) === run && ended.delete(runId), true);
-  }
-
-  private keepLast(runId: string, run: Run): void {
-    const { lastEnded } = this;
-    lastEnded.delete(runId);
-    if (lastEnded.set(runId, run).size > MOST_ENDED_WITH_TRAILS)
-      lastEnded.delete(lastEnded.keys().next().value!);
   }
 
   private find(runId: string): TransientJournal {

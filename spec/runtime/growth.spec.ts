@@ -1,6 +1,6 @@
 import { InMemoryCheckpointStorage, Message } from 'superstep';
 import { serving, stored } from '../server/support';
-import { chain, collect, failureOf, node, output } from '../support/helpers';
+import { chain, collect, failureOf, gate, node, output } from '../support/helpers';
 
 let openings = 0;
 
@@ -110,4 +110,45 @@ it("reads a run's log about once for a client that keeps up with its events", as
     events.length,
   );
   expect(total()).toBeLessThan(1.5 * once);
+});
+
+describe('inputs for a busy run', () => {
+  function busy() {
+    const storage = new InMemoryCheckpointStorage();
+    const release = gate();
+    const take = node('take', async (text, ctx) => (await release.opened, ctx.yieldOutput(text)));
+    const open = () => chain([take], { queueInputs: true }).withCheckpointing(storage).build();
+    return { storage, release, open };
+  }
+  const texts = (name, count) => Array.from({ length: count }, (_, at) => `${name}${at}`);
+
+  it.each(['its own', 'another'])('are each read a few times, in %s process', async (which) => {
+    const { storage, release, open } = busy();
+    const holder = open();
+    const sender = which === 'another' ? open() : holder;
+    const head = jest.spyOn(storage, 'head');
+    const { runId } = await holder.runs.start('first');
+    for (const input of texts('input', 200)) await sender.runs.resume({ runId, input });
+    const heads = await Promise.all(head.mock.results.map(({ value }) => value));
+    // Reading all at each input would make 20,000. A collection may make it read all once more.
+    expect(heads.flatMap(({ inbox }) => inbox).length).toBeLessThan(4000);
+    release.open();
+    const result = await holder.runs.wait(runId);
+    expect(result.getOutputs()).toEqual(['first', ...texts('input', 200)]);
+    await Promise.all([holder, sender].map(({ runs }) => runs.shutdown()));
+  });
+
+  it('are not taken for those of a deleted run with the same id', async () => {
+    const { release, open } = busy();
+    const [writer, reader] = [open(), open()];
+    for (const name of ['old', 'new']) {
+      await writer.runs.enqueue('first', { runId: 'same' });
+      for (const input of texts(name, 12)) await writer.runs.resume({ runId: 'same', input });
+      expect((await reader.runs.get('same')).getPendingInputs().slice(-12)).toEqual(
+        texts(name, 12),
+      );
+      await writer.runs.delete('same');
+    }
+    release.open();
+  });
 });

@@ -146,3 +146,12 @@ test('an idle worker of many workflows makes one query for each poll', async () 
   expect(query.mock.calls.length).toBeLessThanOrEqual(poll.mock.calls.length + 1);
   expect(poll.mock.calls.filter(([{ workflows }]) => workflows.length !== 30)).toEqual([]);
 });
+
+test('a run goes on when the application drops the prepared statements of its pool', async () => {
+  const pool = database.pool({ max: 1 });
+  const workflow = chain([output()]).withCheckpointing(database.store(pool)).build();
+  await workflow.run('before');
+  expect((await pool.query('SELECT FROM pg_prepared_statements')).rowCount).toBeGreaterThan(0);
+  await pool.query('DISCARD ALL');
+  expect((await workflow.run('after')).getOutputs()).toEqual(['after']);
+});

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import {
   databaseForEachTest,
   keyOf,
@@ -129,4 +130,25 @@ test('searches that span many stretches of their indexes miss no run, and repeat
   expect((await found(filter)).join()).toBe(idle.join());
   const rare = { ...filter, tags: [ALL, RARE], newestFirst: true };
   expect(await found(rare)).toEqual(idle.filter((n) => n % 500 === 3).reverse());
+});
+
+test('a long inbox keeps the run small, and leaves nothing once it is read', async () => {
+  const [storage, client, run] = [database.store(), await database.client(), keyOf('busy')];
+  const texts = Array.from({ length: 300 }, () => randomBytes(600).toString('base64'));
+  const one = async (text) => Number(Object.values((await client.query(text)).rows[0])[0]);
+  const others = ['a', 'b'].map(keyOf);
+  for (const key of [run, ...others]) await storage.create(key, recordAt(0), markWith(), lease);
+  for (const [at, text] of texts.entries()) await storage.post(run, at + 1, text);
+  expect(await one('SELECT max(pg_column_size(inbox)) FROM superstep_runs')).toBeLessThan(1500);
+  expect((await storage.head(run)).inbox).toEqual(texts);
+
+  const append = (key, index, inboxRead = 0) =>
+    storage.append(key, recordAt(index), markWith({ inboxRead }), lease.holder);
+  await append(run, 1, 100);
+  expect(await one('SELECT count(*) FROM superstep_inbox')).toBe(200);
+  await Promise.all([append(run, 2, 299), ...others.map((key) => append(key, 1))]);
+  expect(await one('SELECT count(*) FROM superstep_inbox')).toBe(1);
+  await storage.release(run, lease.holder);
+  const [claimed] = await storage.claim('test', lease, { now: 0, limit: 1, takeovers: [0, 9] });
+  expect(claimed.head).toEqual({ length: 3, posted: 300, inbox: texts.slice(-1) });
 });

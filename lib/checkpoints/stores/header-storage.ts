@@ -114,9 +114,9 @@ export abstract class HeaderStorage implements CheckpointStorage {
     return this.propose(run, { op: 'append', record, mark, holder, serial, now: this.now() }, text);
   }
 
-  async head(run: RunKey): Promise<RunHead | undefined> {
+  async head(run: RunKey, after?: number): Promise<RunHead | undefined> {
     const header = this.headerOf(run);
-    return header && headOf(header);
+    return header && headOf(header, after);
   }
 
   post(run: RunKey, position: number, text: string): Promise<boolean> {

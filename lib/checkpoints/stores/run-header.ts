@@ -191,8 +191,9 @@ export function isPurgeable(header: RunHeader, until: number, now: number): bool
   return isOver(mark) && mark.at <= until && inbox.length === 0 && !isHeld(header, now);
 }
 
-export function headOf({ length, posted, inbox }: RunHeader): RunHead {
-  return { length, posted, inbox };
+export function headOf({ length, posted, inbox }: RunHeader, after = 0): RunHead {
+  const skipped = after - (posted - inbox.length);
+  return { length, posted, inbox: skipped > 0 ? inbox.slice(skipped) : inbox };
 }
 
 export function pulseOf(header: RunHeader, now: number): RunPulse {

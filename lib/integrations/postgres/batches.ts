@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Timeout, type Database } from './database';
 import { LOCK_NOT_AVAILABLE, stateOf } from './sql';
-import { valuesOf, type Write, type Written } from './write-forms';
+import { valuesOf, valuesOfAppend, type Write, type Written } from './write-forms';
 
 /** While one batch commits, the next is on its way. More would only make each smaller. */
 const MOST_IN_FLIGHT = 2;
 const MOST_WRITES = 128;
 const MOST_CHARACTERS = 1024 * 1024;
-/** How long a batch waits for a rival's uncommitted run before it is split. */
-const INSERT_PATIENCE_MS = 25;
+/** How long a batch waits for a rival's uncommitted run, and a lone append for its row. */
+const PATIENCE_MS = 25;
 const LONGEST_PAUSE_MS = 100;
 
 /** SQLSTATE classes that speak of the connection or the server, and so of no write in particular. */
@@ -22,8 +22,6 @@ interface Entry {
   readonly resolve: (outcome: Outcome) => void;
   readonly reject: (error: unknown) => void;
 }
-
-const sizeOf = ({ fields, text }: Write) => fields.length + text.length;
 
 /** Sends the writes of one moment, and those that come while the database is busy, as one statement. */
 export class Batches {
@@ -51,7 +49,7 @@ export class Batches {
   /** A write whose row is locked waits here, where it takes no connection and holds up no other. */
   private async persist(write: Write): Promise<boolean> {
     const { timeoutMs } = this.database;
-    let isAlone = sizeOf(write) > MOST_CHARACTERS;
+    let isAlone = write.size > MOST_CHARACTERS;
     for (let waitedMs = 0, pauseMs = 1; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       const outcome = await new Promise<Outcome>((resolve, reject) => {
         const entry = { write, resolve, reject };
@@ -61,7 +59,7 @@ export class Batches {
       });
       if (typeof outcome === 'boolean') return outcome;
       isAlone ||= outcome === 'locked';
-      waitedMs += pauseMs + (outcome === 'locked' ? INSERT_PATIENCE_MS : 0);
+      waitedMs += pauseMs + (outcome === 'locked' ? PATIENCE_MS : 0);
       if (waitedMs > timeoutMs)
         throw new Error(`another transaction kept the run locked for ${timeoutMs} ms`);
       await sleep(pauseMs);
@@ -76,7 +74,10 @@ export class Batches {
       this.isFlushDue = false;
       while (this.inFlight < MOST_IN_FLIGHT && this.waiting.length > 0) {
         this.inFlight++;
-        void this.send(this.takeBatch()).then(() => (this.inFlight--, this.flushSoon()));
+        const batch = this.takeBatch();
+        const isLoneAppend = batch.length === 1 && batch[0]!.write.kind === 'append';
+        const sent = isLoneAppend ? this.sendAppend(batch[0]!) : this.send(batch);
+        void sent.then(() => (this.inFlight--, this.flushSoon()));
       }
     });
   }
@@ -84,7 +85,7 @@ export class Batches {
   private takeBatch(): Entry[] {
     let [count, size] = [0, 0];
     for (const { write } of this.waiting) {
-      if (count === MOST_WRITES || (size += sizeOf(write)) > MOST_CHARACTERS) break;
+      if (count === MOST_WRITES || (size += write.size) > MOST_CHARACTERS) break;
       count++;
     }
     return this.waiting.splice(0, count);
@@ -92,12 +93,21 @@ export class Batches {
 
   private async send(batch: readonly Entry[]): Promise<void> {
     try {
-      const values = [...valuesOf(batch.map(({ write }) => write)), INSERT_PATIENCE_MS];
+      const values = [...valuesOf(batch.map(({ write }) => write)), PATIENCE_MS];
       const written = await this.database.call<Written>('write', values);
       const [won, busy] = [new Set(written.won), new Set(written.busy)];
       batch.forEach(({ resolve }, at) => resolve(busy.has(at + 1) ? 'busy' : won.has(at + 1)));
     } catch (error) {
       this.recover(batch, error);
+    }
+  }
+
+  private async sendAppend(entry: Entry): Promise<void> {
+    try {
+      const values = [...valuesOfAppend(entry.write), PATIENCE_MS];
+      entry.resolve(await this.database.call<boolean>('append', values));
+    } catch (error) {
+      this.recover([entry], error);
     }
   }
 

@@ -4,6 +4,7 @@ import { ignore, loadPg } from '../pg';
 import { Listener } from './listener';
 import type { PostgresClient, PostgresPool } from './pool';
 import { stateOf } from './sql';
+import { Statements } from './statements';
 import { connectionLimit, hasRoom, isRealPool, twinOf, type RealPool } from './twin-pool';
 
 /** That of a `pg.Pool`. */
@@ -29,6 +30,7 @@ export class Connections {
   /** How many queries have been answered. */
   answers = 0;
   readonly listener: Listener | undefined;
+  readonly statements: Statements;
   /** Queries wait here for a connection, where they need no timer and use none of their time limit. */
   private readonly turns: Semaphore;
   private readonly urgent: Reserve = { turns: new Semaphore(1) };
@@ -52,6 +54,7 @@ export class Connections {
   ) {
     pool.on('error', ignore);
     this.turns = new Semaphore(pool.options?.max ?? DEFAULT_POOL_SIZE);
+    this.statements = new Statements(isRealPool(pool));
     if (!isRealPool(pool)) return;
     this.real = pool;
     this.listener = new Listener(pool, timeoutMs);

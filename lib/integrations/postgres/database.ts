@@ -1,7 +1,9 @@
+import { entryOf } from '../../engine/flow';
 import { ignore } from '../pg';
 import type { Connect, Connections } from './connections';
 import type { PostgresClient } from './pool';
 import { LOCK_NOT_AVAILABLE, NOW_MS, stateOf } from './sql';
+import type { Queryable } from './statements';
 import type { Tables } from './tables';
 import { TOO_LATE } from './version-2/routine';
 
@@ -23,10 +25,10 @@ export class Timeout extends Error {
   }
 }
 
-export type Queryable = Pick<PostgresClient, 'query'>;
-
 /** Sends one statement, which the server must end within `ms`. */
 type Send<T> = (client: Queryable, ms: number) => Promise<T>;
+
+type Gives = 'value' | 'rows';
 
 interface Limit {
   readonly timeoutMs: number;
@@ -46,6 +48,7 @@ export interface Route {
 export class Database {
   /** The database's time less `performance.now()`. It errs towards later, by at most a round trip. */
   private offset: number | undefined;
+  private readonly texts = new Map<string, string>();
 
   constructor(
     private readonly connections: Connections,
@@ -61,8 +64,7 @@ export class Database {
   callWithTime<T>(name: string, values: unknown[], route: Route): Promise<[now: number, T]> {
     return this.send(route, async (client, ms) => {
       const sentAt = performance.now();
-      const [text, all] = this.invocation(name, values, ms, route);
-      const { rows } = await client.query(`SELECT ${text} AS reply`, all);
+      const { rows } = await this.invoke(client, 'value', name, values, ms, route);
       const reply = JSON.parse((rows[0] as { reply: string }).reply) as [number, T];
       if (!route.on) this.learnTime(reply[0], sentAt);
       return reply;
@@ -70,10 +72,11 @@ export class Database {
   }
 
   rowsOf<Row>(name: string, values: unknown[], route: Route = {}): Promise<Row[]> {
-    return this.send(route, async (client, ms) => {
-      const [text, all] = this.invocation(name, values, ms, route);
-      return (await client.query(`SELECT * FROM ${text}`, all)).rows as Row[];
-    });
+    return this.send(
+      route,
+      async (client, ms) =>
+        (await this.invoke(client, 'rows', name, values, ms, route)).rows as Row[],
+    );
   }
 
   /** Runs statements as one message and one transaction, and gives the rows of the last. */
@@ -89,17 +92,27 @@ export class Database {
   }
 
   /** The deadline is a moment and not a span, since a pooler may hold a statement back for any time. */
-  private invocation(name: string, values: unknown[], ms: number, { on }: Route) {
-    const { prefix, schema } = this.tables;
+  private invoke(
+    client: Queryable,
+    gives: Gives,
+    name: string,
+    values: unknown[],
+    ms: number,
+    { on }: Route,
+  ) {
     const offset = on ? undefined : this.offset;
     const until = offset === undefined ? ms : Math.ceil(performance.now() + offset + ms);
-    const all = [schema?.sql, until, ...values];
-    const parameters = [
-      `coalesce($1, current_setting('search_path'))`,
-      offset === undefined ? `${NOW_MS} + $2` : '$2',
-      ...values.map((_, at) => `$${at + 3}`),
-    ];
-    return [`${prefix}${name}(${parameters.join(', ')})`, all] as const;
+    const all = [this.tables.schema?.sql, until, ...values];
+    if (offset === undefined)
+      return client.query(this.textOf(gives, name, values, `${NOW_MS} + $2`), all);
+    const text = entryOf(this.texts, name, () => this.textOf(gives, name, values, '$2'));
+    return this.connections.statements.send(client, text, all);
+  }
+
+  private textOf(gives: Gives, name: string, values: unknown[], until: string): string {
+    const own = values.map((_, at) => `$${at + 3}`).join(', ');
+    const call = `${this.tables.prefix}${name}(coalesce($1, current_setting('search_path')), ${until}, ${own})`;
+    return gives === 'rows' ? `SELECT * FROM ${call}` : `SELECT ${call} AS reply`;
   }
 
   /** Keeps the tightest bound, until an answer shows that one of the clocks has moved. */

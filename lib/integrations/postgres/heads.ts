@@ -4,7 +4,7 @@ import type { RunPulse } from '../../checkpoints/storage-work';
 const MOST_RUNS = 500;
 
 interface Source {
-  head(run: RunKey): Promise<RunHead | undefined>;
+  head(run: RunKey, after: number): Promise<RunHead | undefined>;
   pulses(runs: readonly RunKey[]): Promise<readonly (RunPulse | undefined)[]>;
 }
 
@@ -15,13 +15,13 @@ export class Heads {
 
   constructor(private readonly source: Source) {}
 
-  async of(run: RunKey): Promise<RunHead | undefined> {
+  async of(run: RunKey, after: number): Promise<RunHead | undefined> {
     if (!this.gathering || this.gathering.runs.length === MOST_RUNS) this.gathering = this.gather();
     const { runs, pulses } = this.gathering;
     const at = runs.push(run) - 1;
     const all = await pulses;
-    if (!all || all[at]?.hasMail) return this.source.head(run);
-    const pulse = all[at];
+    const pulse = all?.[at];
+    if (!all || (pulse?.hasMail && pulse.posted > after)) return this.source.head(run, after);
     return pulse && { length: pulse.length, posted: pulse.posted, inbox: [] };
   }
 

@@ -15,7 +15,7 @@ import type * as Work from '../../checkpoints/storage-work';
 import { checkKeys, checkMilliseconds, finite, invalidOption } from '../../errors/options';
 import { quote } from '../../errors/phrases';
 import { Batches } from './batches';
-import type { Database, Queryable, Route } from './database';
+import type { Database, Route } from './database';
 import { readFile, sendingOf } from './files';
 import { Heads } from './heads';
 import type { PostgresPool } from './pool';
@@ -30,6 +30,7 @@ import {
 } from './searches';
 import { Session } from './session';
 import { LOCK_NOT_AVAILABLE, stateOf } from './sql';
+import type { Queryable } from './statements';
 import { tablesIn, type Tables } from './tables';
 import { recordWrite, releaseWrite, storedRequestId, valuesOf } from './write-forms';
 import type { Write, Written } from './write-forms';
@@ -68,8 +69,9 @@ export class PostgresCheckpointStorage implements CheckpointStorage {
     this.#database = this.#session.database;
     this.#batches = new Batches(this.#database);
     this.#heads = new Heads({
-      head: async ({ workflow, runId }) =>
-        (await this.#database.call<RunHead | null>('head', [workflow, runId])) ?? undefined,
+      head: async ({ workflow, runId }, after) =>
+        (await this.#database.call<RunHead | null>('head', [workflow, runId, whole(after)])) ??
+        undefined,
       pulses: async (runs) => (await this.#poll({ now: 0, workflows: [], runs })).runs,
     });
   }
@@ -124,8 +126,8 @@ export class PostgresCheckpointStorage implements CheckpointStorage {
     await this.#call('truncate', [workflow, runId, before]);
   }
 
-  head(run: RunKey): Promise<RunHead | undefined> {
-    return this.#session.use(() => this.#heads.of(run));
+  head(run: RunKey, after = 0): Promise<RunHead | undefined> {
+    return this.#session.use(() => this.#heads.of(run, after));
   }
 
   post({ workflow, runId }: RunKey, position: number, text: string): Promise<boolean> {

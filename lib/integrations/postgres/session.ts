@@ -1,10 +1,11 @@
 import { storeClosed } from '../../errors/run-errors';
 import { ignore } from '../pg';
 import { Connections } from './connections';
-import { Database, type Queryable } from './database';
+import { Database } from './database';
 import type { PostgresPool } from './pool';
 import { isUpToDate, migrate } from './schema';
 import { literal } from './sql';
+import type { Queryable } from './statements';
 import type { Tables } from './tables';
 import { channelOf } from './version-2/routine';
 

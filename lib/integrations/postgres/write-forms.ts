@@ -1,13 +1,16 @@
-import type { RunKey, RunMark, StoredRecord } from '../../index';
+import type { RunKey, RunMark, StoredRecord } from '../../checkpoints/storage';
+import { APPEND_FIELDS } from './version-2/writes';
 
 /** One run's part of a batch. */
 export interface Write {
   readonly kind: (typeof KINDS)[number];
   readonly run: RunKey;
-  /** A JSON object with the columns that `superstep_write` reads for this kind. */
-  readonly fields: string;
+  /** The columns that `superstep_write` reads for this kind. */
+  readonly fields: Readonly<Record<string, unknown>>;
   /** Its record's. */
   readonly text: string;
+  /** In characters, of all that can be large. */
+  readonly size: number;
 }
 
 /** The places in the batch, from 1, of the writes that won, and of those whose rows were locked. */
@@ -17,6 +20,7 @@ export interface Written {
 }
 
 const KINDS = ['create', 'append', 'release'] as const;
+const APPEND_NAMES = Object.keys(APPEND_FIELDS);
 
 export function recordWrite(
   kind: 'create' | 'append',
@@ -27,7 +31,7 @@ export function recordWrite(
 ): Write {
   // It would shift the texts of all the writes after it.
   if (text.includes('\n')) throw new Error("a record's text must not have a line feed");
-  const fields = JSON.stringify({
+  const fields = {
     workflow: run.workflow,
     run_id: run.runId,
     holder,
@@ -49,13 +53,14 @@ export function recordWrite(
     settled: mark.settled?.map(storedRequestId),
     has_progressed: mark.hasProgressed,
     releases: mark.releases,
-  });
-  return { kind, run, fields, text };
+  };
+  const parts = [text, fields.listing ?? '', ...(fields.asked ?? []), ...(fields.settled ?? [])];
+  return { kind, run, fields, text, size: parts.reduce((sum, { length }) => sum + length, 0) };
 }
 
 export function releaseWrite(run: RunKey, holder: string, shun: boolean | undefined): Write {
-  const fields = JSON.stringify({ workflow: run.workflow, run_id: run.runId, holder, shun });
-  return { kind: 'release', run, fields, text: '' };
+  const fields = { workflow: run.workflow, run_id: run.runId, holder, shun };
+  return { kind: 'release', run, fields, text: '', size: 0 };
 }
 
 export function storedRequestId(id: string): string {
@@ -66,9 +71,14 @@ export function storedRequestId(id: string): string {
 export function valuesOf(writes: readonly Write[]): (string | null)[] {
   const lists = KINDS.map((kind) => {
     const own = writes.flatMap((write, at) =>
-      write.kind === kind ? `{"n":${at + 1},${write.fields.slice(1)}` : [],
+      write.kind === kind ? `{"n":${at + 1},${JSON.stringify(write.fields).slice(1)}` : [],
     );
     return own.length > 0 ? `[${own.join()}]` : null;
   });
   return [...lists, `${writes.map(({ text }) => text).join('\n')}\n`];
+}
+
+/** The arguments of `superstep_append`. */
+export function valuesOfAppend({ fields, text }: Write): unknown[] {
+  return [...APPEND_NAMES.map((name) => fields[name]), text];
 }

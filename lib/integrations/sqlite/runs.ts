@@ -53,16 +53,16 @@ export function findRun(db: Connection, { workflow, runId }: RunKey): FoundRun |
 }
 
 const INBOX = `SELECT text FROM superstep_inbox
-  WHERE run = (SELECT id FROM superstep_runs WHERE ${THE_RUN}) ORDER BY position`;
+  WHERE run = (SELECT id FROM superstep_runs WHERE ${THE_RUN}) AND position > ? ORDER BY position`;
 
-export function inboxOf(db: Connection, { workflow, runId }: RunKey): string[] {
-  return db.sql<string>(INBOX).pluck().all(workflow, runId);
+export function inboxOf(db: Connection, { workflow, runId }: RunKey, after = 0): string[] {
+  return db.sql<string>(INBOX).pluck().all(workflow, runId, after);
 }
 
-export function headOf(db: Connection, run: RunKey): RunHead | undefined {
+export function headOf(db: Connection, run: RunKey, after = 0): RunHead | undefined {
   const row = findRun(db, run);
   if (!row) return undefined;
-  const inbox = row.posted > row.inboxRead ? inboxOf(db, run) : [];
+  const inbox = row.posted > Math.max(row.inboxRead, after) ? inboxOf(db, run, after) : [];
   return { length: row.length, posted: row.posted, inbox };
 }
 

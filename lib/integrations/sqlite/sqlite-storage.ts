@@ -130,8 +130,8 @@ export class SqliteCheckpointStorage implements CheckpointStorage {
     }, 'deletion');
   }
 
-  async head(run: RunKey): Promise<RunHead | undefined> {
-    return this.#read((db) => headOf(db, run));
+  async head(run: RunKey, after?: number): Promise<RunHead | undefined> {
+    return this.#read((db) => headOf(db, run, after));
   }
 
   async post(run: RunKey, position: number, text: string): Promise<boolean> {

@@ -1,3 +1,4 @@
+import { BoundedMap } from '../../engine/bounded-map';
 import type { Run } from '../../engine/run';
 import { invalidOption } from '../../errors/options';
 import type { RunMetadata, Runtime } from '../../executors/workflow-context';
@@ -28,11 +29,10 @@ const MOST_KEPT = 10_000;
 export class QueuedRuntimes {
   /** What a worker or `runs.recover` was last given. It serves inputs whose own `runtime` is out of reach. */
   unattended: RuntimeSource | undefined;
-  private readonly byCaller = new Map<string, Runtime>();
+  private readonly byCaller = new BoundedMap<string, Runtime>(MOST_KEPT);
 
   keep(id: string, runtime: Runtime): void {
     this.byCaller.set(id, runtime);
-    if (this.byCaller.size > MOST_KEPT) this.forget(this.byCaller.keys().next().value);
   }
 
   forget(id: string | undefined): void {

@@ -101,15 +101,18 @@ export class Reception {
     if (!run.undoing && reading.unread.some(({ kind }) => kind === 'cancel'))
       halt.stop(cancelled(held.runId));
     halt.check();
+    let hasKeptSignal = false;
     for (let arrival; !isTooLate() && (arrival = arrivals.next(run, reading.unread, now));) {
-      // Each arrival has a checkpoint of its own, after that of the superstep.
-      if (!during) await held.closeCheckpoint();
+      // Each arrival has a checkpoint of its own, after that of the superstep. Keeping a signal makes none.
+      if (!during && !(hasKeptSignal && arrival.kind === 'signals')) await held.closeCheckpoint();
       const changes =
         arrival.kind === 'changes' ? () => arrival.changes : await this.prepare(arrival, reading);
       if (!changes) return false;
       if (isTooLate()) break;
       halt.check();
-      for (const change of changes()) held.record(change);
+      const made = changes();
+      for (const change of made) held.record(change);
+      hasKeptSignal = made.at(-1)?.op === 'signal';
       if (!during) continue;
       const saving = held.closeCheckpoint();
       this.passAnswers();

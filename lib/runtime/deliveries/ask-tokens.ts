@@ -1,3 +1,4 @@
+import { BoundedMap } from '../../engine/bounded-map';
 import type { Request } from '../../engine/flow';
 import type { ValidationIssue } from '../../errors/superstep-error';
 import type { Codec } from '../../messages/codec';
@@ -15,9 +16,8 @@ const MOST_KEPT = 1000;
 const byWorkflow = new WeakMap<Codec, Map<string, MessageType>>();
 
 export function keepToken(codec: Codec, requestId: string, type: MessageType): void {
-  const kept = byWorkflow.get(codec) ?? new Map<string, MessageType>();
+  const kept = byWorkflow.get(codec) ?? new BoundedMap<string, MessageType>(MOST_KEPT);
   byWorkflow.set(codec, kept.set(requestId, type));
-  if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value!);
 }
 
 export function keptToken(codec: Codec, requestId: string): MessageType | undefined {

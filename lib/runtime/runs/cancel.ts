@@ -35,13 +35,13 @@ export async function cancelRun(host: Host, runId: string, options: Cancelling):
       return;
     if ((await store.poll([runId])).runs[0]?.status === 'UNDOING') return;
     if (!sent) {
-      const position = (await store.inboxCount(runId)).posted + 1;
+      const position = (await store.posted(runId)) + 1;
       if (await store.post(runId, position, { kind: 'cancel', by })) {
         sent = { position, at: time.stopwatch() };
       }
     }
     await time.pause(pauseMs);
-    if (sent && isApplied((await store.inboxCount(runId)).read)) return;
+    if (sent && (await store.hasRead(runId, sent.position))) return;
   }
 }
 

@@ -1,3 +1,4 @@
+import { BoundedMap } from '../../engine/bounded-map';
 import type { RunFinder } from '../../checkpoints/run-store';
 import type { Position } from '../../checkpoints/storage-lists';
 
@@ -13,14 +14,11 @@ export function cursorAt({ createdAt, serial }: Position): string {
 
 /** Reads the option `cursor`: a row's own, or the id of a row that ended one of the last pages. */
 export class Cursors {
-  private readonly ends = new Map<string, Position>();
+  private readonly ends = new BoundedMap<string, Position>(PAGES_REMEMBERED);
 
   /** The row may be gone by the next page, as when a program deletes or answers what it lists. */
   remember(id: string, { createdAt, serial }: Position): void {
-    const { ends } = this;
-    ends.delete(id);
-    if (ends.set(id, { createdAt, serial }).size > PAGES_REMEMBERED)
-      ends.delete(ends.keys().next().value!);
+    this.ends.set(id, { createdAt, serial });
   }
 
   positionOf(cursor: string): Position | undefined {

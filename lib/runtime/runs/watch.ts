@@ -18,7 +18,7 @@ export async function watchRun(
     // Left open, the watch of a run that works elsewhere would keep this process alive.
     if (host.shutdowns > 0 || (!host.store.durable && isOver(run))) return;
     // An answer that is stored and not yet applied will move a waiting run again.
-    const { posted } = await host.store.inboxCount(runId);
+    const posted = await host.store.posted(runId);
     const goesOn = isWorking(run.status) || run.status === 'QUEUED';
     if (isResting(run.status) ? posted <= run.inboxRead : !goesOn) return;
     await tracker.pause();

@@ -32,6 +32,19 @@ export const inboxRules: Rules = {
     same(await f.store.head(f.run), { length: 4, posted: 4, inbox: ['entry 4'] });
   },
 
+  async 'head leaves out the entries up to a position, whatever their size'(f) {
+    const inbox = [10, 5000, 20, 3000, 3000, 30].map((size, at) => `${at}`.repeat(size));
+    await f.create();
+    for (const [at, text] of inbox.entries()) await f.other.post(f.run, at + 1, text);
+    for (const read of [0, 2, 4]) {
+      await f.append(record(read / 2 + 1), mark({ inboxRead: read }));
+      for (const after of [0, 1, 3, 5, 6, Number.MAX_SAFE_INTEGER])
+        same((await f.other.head(f.run, after))?.inbox, inbox.slice(Math.max(read, after)));
+    }
+    const { mail } = await f.store.renew(f.run.workflow, [f.run.runId], live(OWNER));
+    same(mail, [{ runId: f.run.runId, posted: 6, inbox: inbox.slice(4) }]);
+  },
+
   async 'a refused append drops nothing'(f) {
     await f.create();
     await f.other.post(f.run, 1, 'entry');

@@ -40,6 +40,8 @@ interface Routine {
   readonly rows?: string;
   /** For tidying up, which would never get done if it were undone for being slow. */
   readonly mayEndLate?: boolean;
+  /** The longest wait for a lock in milliseconds, where that is not the deadline. */
+  readonly patience?: string;
   readonly body: string;
 }
 
@@ -48,11 +50,11 @@ interface Routine {
  * clock. It waits for no lock past the deadline, and undoes its work if it ends after it.
  */
 export function routine(name: string, { takes, declares = '', ...rest }: Routine): string {
-  const { rows, mayEndLate, body } = rest;
+  const { rows, mayEndLate, patience = 2 ** 31 - 1, body } = rest;
   const code = `DECLARE _now bigint; _set text; _result json; ${declares}
     BEGIN
       ${CHECK_DEADLINE}
-      _set := set_config('lock_timeout', least(_until - _now, ${2 ** 31 - 1})::text, true)
+      _set := set_config('lock_timeout', least(_until - _now, ${patience})::text, true)
         || set_config('search_path', _path, true);
       <<work>> BEGIN ${body} END;
       ${mayEndLate ? `_now := ${NOW_MS};` : CHECK_DEADLINE}

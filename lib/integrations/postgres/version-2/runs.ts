@@ -25,24 +25,50 @@ const truncate = routine('truncate', {
   body: `DELETE FROM superstep_records WHERE run = ${ITS_ID} AND position < _before;`,
 });
 
-export const HEAD = `json_build_object('length', length, 'posted', posted, 'inbox', inbox)`;
+/** The texts past position `after` in the inbox of the run `r`. */
+const inboxAfter = (
+  after: string,
+) => `CASE WHEN r.posted > greatest(r.inbox_read, ${after}) THEN ARRAY(
+    SELECT coalesce(
+      (SELECT text FROM superstep_inbox WHERE run = r.id AND position = base + n), in_row)
+    FROM greatest(r.inbox_read, ${after}) base,
+      unnest(r.inbox[base - r.inbox_read + 1:]) WITH ORDINALITY AS entry (in_row, n)
+  ) ELSE '{}' END`;
+
+export const headAfter = (after: string) =>
+  `json_build_object('length', r.length, 'posted', r.posted, 'inbox', ${inboxAfter(after)})`;
 
 const head = routine('head', {
-  takes: RUN,
-  body: `SELECT ${HEAD} INTO _result FROM superstep_runs WHERE ${THE_RUN};`,
+  takes: `${RUN}, _after bigint`,
+  body: `SELECT ${headAfter('_after')} INTO _result FROM superstep_runs r WHERE ${THE_RUN};`,
 });
+
+/** Below the size at which PostgreSQL moves a row's values out. */
+const MOST_BYTES_IN_ROW = 1200;
+
+/**
+ * An entry that does not fit the row leaves a null in its place. The first of a stretch leaves its
+ * opening, so that a process of version 1 can name the format that it refuses.
+ */
+const IN_ROW = `CASE
+  WHEN pg_column_size(inbox) + octet_length(_text) <= ${MOST_BYTES_IN_ROW} THEN _text
+  WHEN NOT EXISTS (SELECT FROM superstep_inbox WHERE run = id AND position = posted)
+    THEN left(_text, 16) END`;
 
 /** For a run that nobody holds, `expires_at` is when its work arrived. */
 const post = routine('post', {
   takes: `${RUN}, _position bigint, _text text`,
-  declares: '_is_free boolean;',
-  body: `UPDATE superstep_runs SET posted = _position, inbox = array_append(inbox, _text),
+  declares: '_id bigint; _is_free boolean; _is_in_row boolean;',
+  body: `UPDATE superstep_runs SET posted = _position, inbox = array_append(inbox, ${IN_ROW}),
       expires_at = CASE
         WHEN ${IS_FREE} AND posted = inbox_read
           AND NOT (due AND coalesce(due_at <= _now, true))
         THEN clock_timestamp() ELSE expires_at END
-    WHERE ${THE_RUN} AND posted + 1 = _position RETURNING ${IS_FREE} INTO _is_free;
+    WHERE ${THE_RUN} AND posted + 1 = _position
+    RETURNING id, ${IS_FREE}, inbox[cardinality(inbox)] IS NOT DISTINCT FROM _text
+    INTO _id, _is_free, _is_in_row;
     _result := to_json(FOUND);
+    IF NOT _is_in_row THEN INSERT INTO superstep_inbox VALUES (_id, _position, _text); END IF;
     IF _is_free THEN PERFORM ${notify('_workflow')}; END IF;`,
 });
 
@@ -76,8 +102,8 @@ const renew = routine('renew', {
       _ids := ARRAY(SELECT ${idOfHeld('FOR NO KEY UPDATE')} FROM unnest(_runs) wanted);
     END IF;
     WITH renewed AS (
-      UPDATE superstep_runs SET expires_at = ${expiry('_ttl')} WHERE id = ANY (_ids)
-      RETURNING run_id AS "runId", posted, inbox
+      UPDATE superstep_runs r SET expires_at = ${expiry('_ttl')} WHERE id = ANY (_ids)
+      RETURNING run_id AS "runId", posted, ${inboxAfter('0')} AS inbox
     ), missed AS (
       SELECT wanted, ${idOfHeld('')} IS NULL AS is_lost
       FROM unnest(_runs, _ids) AS one (wanted, locked) WHERE locked IS NULL

@@ -73,6 +73,14 @@ const LISTS = `CREATE TABLE superstep_requests (
   ${tagsOf('superstep_runs', 'superstep_tags')}
   ${tagsOf('superstep_requests', 'superstep_request_tags')}`;
 
+/** Entries that would make a run's row large, so that a post does not write all before it again. */
+const INBOX = `CREATE TABLE superstep_inbox (
+    run bigint NOT NULL REFERENCES superstep_runs ON DELETE CASCADE,
+    position bigint NOT NULL,
+    text text NOT NULL,
+    PRIMARY KEY (run, position)
+  );`;
+
 const CELLS = `CREATE TABLE superstep_cells (
     name text COLLATE "C" PRIMARY KEY,
     text text NOT NULL,
@@ -107,7 +115,7 @@ const UNLIST = `CREATE FUNCTION superstep_unlist() RETURNS trigger LANGUAGE plpg
     WHEN (NEW.length <> NEW.marked AND num_nonnulls(NEW.listing, NEW.due_at, NEW.line) > 0)
     EXECUTE FUNCTION superstep_unlist();`;
 
-export const TABLES = [RUNS, LISTS, CELLS, FILES, UNLIST].join('\n');
+export const TABLES = [RUNS, LISTS, INBOX, CELLS, FILES, UNLIST].join('\n');
 
 /** A role that could use the runs gets the same rights on what is new, whoever migrates. */
 export const GRANTS = `DECLARE _right record; _routine regprocedure;
@@ -119,7 +127,7 @@ export const GRANTS = `DECLARE _right record; _routine regprocedure;
       WHERE oid = 'superstep_runs'::regclass GROUP BY grantee, relnamespace
     LOOP
       EXECUTE format('GRANT %s ON superstep_requests, superstep_tags, superstep_request_tags,
-        superstep_cells, superstep_file_totals, superstep_files TO %s', _right.kinds, _right.role);
+        superstep_inbox, superstep_cells, superstep_file_totals, superstep_files TO %s', _right.kinds, _right.role);
       FOR _routine IN
         SELECT oid FROM pg_proc WHERE pronamespace = _right.home
           AND starts_with(proname, 'superstep_') AND pg_get_userbyid(proowner) = current_user

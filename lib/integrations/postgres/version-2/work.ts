@@ -1,5 +1,5 @@
 import { expiry, IS_FREE, notify, routine } from './routine';
-import { HEAD } from './runs';
+import { headAfter } from './runs';
 import { IS_READY, WAS_TAKEN_OVER } from './tables';
 
 /** Bounds one claim's work. If more runs than this fall due at once, the earliest are ready first. */
@@ -26,21 +26,24 @@ const lockFirst = (among: string) => `_ids := ARRAY(
     AND (NOT _resting OR status IN ('SLEEPING', 'IDLE_WITH_PENDING_REQUESTS'))
   ${BY_PRIORITY} LIMIT _limit FOR NO KEY UPDATE SKIP LOCKED);`;
 
-const TAIL = `FROM superstep_records WHERE run = claimed.id AND position >= base.position`;
+const TAIL = `FROM superstep_records WHERE run = r.id AND position >= base.position`;
 
 const RECORDS_ALONG = `SELECT (
     SELECT json_agg(tail) FROM (
       SELECT position AS index, checkpoint, snapshot, text ${TAIL} ORDER BY position
     ) tail
   ) FROM (
-    SELECT position FROM superstep_records WHERE run = claimed.id AND snapshot
-      AND position >= claimed.length - ${MOST_RECORDS_ALONG}
+    SELECT position FROM superstep_records WHERE run = r.id AND snapshot
+      AND position >= r.length - ${MOST_RECORDS_ALONG}
     ORDER BY position DESC LIMIT 1
   ) base WHERE (SELECT sum(octet_length(text)) ${TAIL}) <= ${MOST_BYTES_ALONG}`;
 
 /**
  * Runs whose time has come first join the index of ready runs, so that no claim reads those that
  * are due later. Other claims skip them meanwhile, and are told if there are more than this one takes.
+ *
+ * A claim does not wait for the disk. Its holder appends before it does anything, which flushes the
+ * claim too, and is refused if a crash of the database has undone that.
  */
 const claim = routine('claim', {
   takes: `_workflow text, _holder text, _ttl float8, _at bigint, _limit bigint, _least bigint,
@@ -56,14 +59,15 @@ const claim = routine('claim', {
     ELSE ${lockFirst(IS_READY)} END IF;
     _result := '[]';
     EXIT work WHEN _ids = '{}';
+    _set := set_config('synchronous_commit', 'off', true);
     WITH claimed AS (
       UPDATE superstep_runs
       SET holder = _holder, takeovers = ${TAKEOVERS}, expires_at = ${expiry('_ttl', TAKEOVERS)}
       WHERE id = ANY (_ids) RETURNING *
     ) SELECT json_agg(json_build_object(
-        'runId', run_id, 'takeovers', takeovers, 'head', ${HEAD},
+        'runId', run_id, 'takeovers', takeovers, 'head', ${headAfter('0')},
         'records', coalesce((${RECORDS_ALONG}), '[]')
-      ) ${BY_PRIORITY}) INTO _result FROM claimed;`,
+      ) ${BY_PRIORITY}) INTO _result FROM claimed r;`,
 });
 
 const first = (column: string, rest: string) =>

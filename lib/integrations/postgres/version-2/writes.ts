@@ -3,11 +3,23 @@ import { expiry, idOfRun, JOINED_BY_ID, notify, routine, THE_RUN } from './routi
 
 const SHUNNERS_KEPT = 64;
 
+const HELD_RUN = { workflow: 'text', run_id: 'text', holder: 'text' };
+const RECORD = {
+  ...HELD_RUN,
+  ...{ index: 'bigint', checkpoint: 'boolean', snapshot: 'boolean', at: 'bigint' },
+  ...{ status: 'text', asking: 'boolean', due: 'boolean', due_at: 'bigint', line: 'text' },
+  ...{ listing: 'text', tags: 'text[]', asked: 'text[]' },
+};
+export const APPEND_FIELDS = {
+  ...RECORD,
+  ...{ settled: 'text[]', inbox_read: 'bigint', has_progressed: 'boolean', releases: 'boolean' },
+};
+
 /** `n` is a write's place in its batch, from 1, and that of its record's text in `_lines`. */
-const WRITE = `n integer, workflow text COLLATE "C", run_id text COLLATE "C", holder text`;
-const RECORD = `${WRITE}, index bigint, checkpoint boolean, snapshot boolean, status text,
-  asking boolean, due boolean, due_at bigint, line text, at bigint, listing text,
-  tags text[], asked text[]`;
+const columnsOf = (fields: Record<string, string>) =>
+  Object.entries({ n: 'integer', ...fields })
+    .map(([name, type]) => `${name} ${type === 'text' ? 'text COLLATE "C"' : type}`)
+    .join(', ');
 
 const insertRecords = (winners: string) => `INSERT INTO superstep_records
     (run, position, checkpoint, snapshot, text)
@@ -57,7 +69,7 @@ const CREATE = `IF _patience IS NOT NULL THEN
   END IF;
   FOR _row IN
     WITH given AS MATERIALIZED (
-      SELECT * FROM jsonb_to_recordset(_creates) AS w (${RECORD}, ttl float8, priority integer)
+      SELECT * FROM jsonb_to_recordset(_creates) AS w (${columnsOf({ ...RECORD, ttl: 'float8', priority: 'integer' })})
       WHERE ${idOfRun()} IS NULL
     ), made AS (
       INSERT INTO superstep_runs (workflow, run_id, status, asking, due, due_at, wakes_at, holder,
@@ -77,31 +89,34 @@ const CREATE = `IF _patience IS NOT NULL THEN
   END LOOP;`;
 
 /** A batch waits for no run's row, so it cannot deadlock. It reports the locked ones as busy. */
-const locked = (writes: string, columns: string) => `locked AS MATERIALIZED (
+const locked = (writes: string, fields: Record<string, string>) => `locked AS MATERIALIZED (
   SELECT *, ${idOfRun('FOR NO KEY UPDATE SKIP LOCKED')} AS id
-  FROM jsonb_to_recordset(${writes}) AS w (${columns}))`;
+  FROM jsonb_to_recordset(${writes}) AS w (${columnsOf(fields)}))`;
 const IS_BUSY = `w.id IS NULL AND ${idOfRun()} IS NOT NULL`;
 
+/** What an append does to its run `r`. `w` goes before the names of the append's fields. */
+const appended = (w: string) => `length = r.length + 1, marked = r.length + 1, updated_at = ${w}at,
+  status = ${w}status, asking = ${w}asking, due = ${w}due, due_at = ${w}due_at, line = ${w}line,
+  wakes_at = CASE WHEN ${w}due_at = r.due_at THEN r.wakes_at ELSE ${w}due_at END,
+  inbox = CASE WHEN ${w}inbox_read > r.inbox_read
+    THEN r.inbox[${w}inbox_read - r.inbox_read + 1:] ELSE r.inbox END,
+  inbox_read = greatest(r.inbox_read, least(${w}inbox_read, r.posted)),
+  listing = CASE WHEN r.listing IS NOT NULL THEN coalesce(${w}listing, r.listing) END,
+  takeovers = CASE WHEN ${w}has_progressed THEN 0 ELSE r.takeovers END,
+  holder = CASE WHEN ${w}releases THEN NULL ELSE r.holder END,
+  expires_at = CASE WHEN ${w}releases THEN clock_timestamp() ELSE r.expires_at END`;
+
 const APPEND = `FOR _row IN
-    WITH ${locked(
-      '_appends',
-      `${RECORD}, settled text[], inbox_read bigint, has_progressed boolean, releases boolean`,
-    )}, won AS (
-      UPDATE superstep_runs r SET
-        length = r.length + 1, marked = r.length + 1, updated_at = w.at,
-        status = w.status, asking = w.asking, due = w.due, due_at = w.due_at, line = w.line,
-        wakes_at = CASE WHEN w.due_at = r.due_at THEN r.wakes_at ELSE w.due_at END,
-        inbox = CASE WHEN w.inbox_read > r.inbox_read
-          THEN r.inbox[w.inbox_read - r.inbox_read + 1:] ELSE r.inbox END,
-        inbox_read = greatest(r.inbox_read, least(w.inbox_read, r.posted)),
-        listing = CASE WHEN r.listing IS NOT NULL THEN coalesce(w.listing, r.listing) END,
-        takeovers = CASE WHEN w.has_progressed THEN 0 ELSE r.takeovers END,
-        holder = CASE WHEN w.releases THEN NULL ELSE r.holder END,
-        expires_at = CASE WHEN w.releases THEN clock_timestamp() ELSE r.expires_at END
+    WITH ${locked('_appends', APPEND_FIELDS)}, won AS (
+      UPDATE superstep_runs r SET ${appended('w.')}
       FROM locked w WHERE ${JOINED_BY_ID} AND r.holder = w.holder AND r.length = w.index
-      RETURNING w.n, w.id, w.index, w.checkpoint, w.snapshot, w.at, w.asked, w.settled,
+      RETURNING w.n, w.id, w.index, w.checkpoint, w.snapshot, w.at, w.asked, w.settled, r.inbox_read,
         CASE WHEN r.listing IS NOT NULL THEN w.tags END AS tags
-    ), recorded AS (${insertRecords('won')})
+    ), recorded AS (${insertRecords('won')}),
+    dropped AS (
+      DELETE FROM superstep_inbox USING won
+      WHERE won.inbox_read > 0 AND run = ANY (ARRAY[won.id]) AND position <= won.inbox_read
+    )
     SELECT n, id, at, tags, settled, asked FROM won
     UNION ALL SELECT n, NULL, NULL, NULL, NULL, NULL FROM locked w WHERE ${IS_BUSY}
   LOOP
@@ -114,7 +129,7 @@ const APPEND = `FOR _row IN
 const OTHER_SHUNNERS = `array_remove(
   CASE WHEN r.shunned_at = r.length + r.posted THEN r.shunned_by END, w.holder)`;
 
-const RELEASE = `WITH ${locked('_releases', `${WRITE}, shun boolean`)}, released AS (
+const RELEASE = `WITH ${locked('_releases', { ...HELD_RUN, shun: 'boolean' })}, released AS (
     UPDATE superstep_runs r SET holder = NULL, expires_at = clock_timestamp(),
       shunned_at = CASE WHEN w.shun THEN r.length + r.posted ELSE r.shunned_at END,
       shunned_by = CASE WHEN w.shun THEN (w.holder || ${OTHER_SHUNNERS})[:${SHUNNERS_KEPT}]
@@ -131,6 +146,31 @@ const write = routine('write', {
     IF _appends IS NOT NULL THEN ${APPEND} END IF;
     IF _releases IS NOT NULL THEN ${RELEASE} END IF;
     _result := json_build_object('won', _won, 'busy', _busy);`,
+});
+
+/**
+ * A batch of one append, as a run that works alone sends at each step. The server sets these
+ * statements up in half the time. It waits `_patience` milliseconds for a locked run.
+ */
+const append = routine('append', {
+  takes: `${Object.entries(APPEND_FIELDS)
+    .map(([name, type]) => `_${name} ${type}`)
+    .join(', ')},
+    _text text, _patience integer`,
+  declares: '_id bigint;',
+  patience: '_patience',
+  body: `UPDATE superstep_runs r SET ${appended('_')}
+      WHERE workflow = _workflow AND run_id = _run_id AND holder = _holder AND length = _index
+      RETURNING id, CASE WHEN listing IS NOT NULL THEN _tags END INTO _id, _tags;
+    _result := to_json(FOUND);
+    EXIT work WHEN _id IS NULL;
+    INSERT INTO superstep_records VALUES (_id, _index, _checkpoint, _snapshot, _text);
+    IF _inbox_read > 0 THEN
+      DELETE FROM superstep_inbox WHERE run = _id AND position <= _inbox_read;
+    END IF;
+    IF coalesce(_tags, _settled, _asked) IS NOT NULL THEN
+      PERFORM superstep_relist(_id, _tags, _settled, _asked, ARRAY[_at]);
+    END IF;`,
 });
 
 const WRITE_ONE = `_result := superstep_write(_path, _until, _creates, NULL, NULL, _texts, NULL)::json -> 1;`;
@@ -168,4 +208,4 @@ const index = routine('index', {
     PERFORM superstep_relist(_id, _tags, NULL, _asked, _asked_at);`,
 });
 
-export const WRITES = [RELIST, write, enqueue, index].join('\n');
+export const WRITES = [RELIST, write, append, enqueue, index].join('\n');

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { BoundedMap } from '../../../engine/bounded-map';
 import { listingOf } from '../../../checkpoints/listing';
 import type { RunFinder } from '../../../checkpoints/run-store';
 import type {
@@ -53,7 +54,7 @@ interface Candidates {
 export class TemporalFinder implements RunFinder {
   private readonly visibility: Visibility;
   /** By execution, for those of format 1, whose memo lacks it. */
-  private readonly metadata = new Map<string, Run['metadata']>();
+  private readonly metadata = new BoundedMap<string, Run['metadata']>(METADATA_KEPT);
 
   constructor(private readonly gateway: Gateway) {
     this.visibility = new Visibility(gateway);
@@ -195,8 +196,7 @@ export class TemporalFinder implements RunFinder {
         kept.get(execution) ??
         (await readBeginning(this.gateway, runId, execution).catch(unlessGone))?.run.metadata;
       if (!metadata) return [];
-      if (kept.set(execution, metadata).size > METADATA_KEPT)
-        kept.delete(kept.keys().next().value!);
+      kept.set(execution, metadata);
       return [rowOf({ ...row, memo: { ...row.memo, superstepListing: { metadata, labels: [] } } })];
     });
     return filled.flat();

@@ -1,4 +1,5 @@
 import type { WorkflowHandle } from '@temporalio/client';
+import { BoundedMap } from '../../../engine/bounded-map';
 import { Halt } from '../../../engine/halt';
 import { isResting, isWorking, type Run } from '../../../engine/run';
 import { interrupted } from '../../../errors/run-errors';
@@ -30,7 +31,7 @@ interface OpenCall {
 export class OpenCalls {
   private readonly calls = new Map<string, OpenCall>();
   /** Temporal repeats the local activities of a workflow task that it could not complete. */
-  private readonly lastClosed = new Set<string>();
+  private readonly lastClosed = new BoundedMap<string, true>(CLOSED_KEPT);
 
   /** Gives what the hooks remember. */
   async open(port: ActivityPort, info: CallOpening): Promise<Run['notes']> {
@@ -53,7 +54,7 @@ export class OpenCalls {
     const { lastClosed } = this;
     if (!this.calls.has(id)) await port.makeRuntime();
     if (lastClosed.has(id)) return;
-    if (lastClosed.add(id).size > CLOSED_KEPT) lastClosed.delete(lastClosed.keys().next().value!);
+    lastClosed.set(id, true);
     const call = this.calls.get(id) ?? this.enter(id, port, { ...info, isResumed: true });
     const ended = new Halt();
     await Promise.race([call.end(ending), port.time.sleep(PATIENCE_MS, ended).catch(() => {})]);

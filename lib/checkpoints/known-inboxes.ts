@@ -1,0 +1,58 @@
+import { BoundedMap } from '../engine/bounded-map';
+import type { Run } from '../engine/run';
+import type { Inbox } from './record';
+import type { RunLog } from './run-log';
+import type { RunHead } from './storage';
+
+const MOST_RUNS = 64;
+/** A shorter inbox is quick to read again. */
+const LEAST_ENTRIES = 8;
+
+interface Known extends Inbox {
+  /** These two show whether the store still has this very run. */
+  readonly createdAt: Run['createdAt'];
+  readonly lastText: string;
+}
+
+/**
+ * Long inboxes that this process has read. Without these, n inputs for a busy run would read n²
+ * entries. They are held weakly, so they keep no memory from being collected.
+ */
+export class KnownInboxes {
+  private inboxes: WeakRef<Map<string, Known>> | undefined;
+
+  /** `runAt` gives the run as it stands at that head, or later. `whole` is a head that the caller has just read. */
+  async read(
+    log: RunLog,
+    runAt: (head: RunHead) => Run | Promise<Run>,
+    whole?: RunHead,
+  ): Promise<{ run: Run; inbox: Inbox }> {
+    const { runId } = log.key;
+    const known = this.inboxes?.deref()?.get(runId);
+    const head = whole ?? (await log.head(known ? known.posted - 1 : 0));
+    const run = await runAt(head);
+    const inbox = known ? extended(known, log, head, run) : log.inbox(head, run.inboxRead);
+    const loading = log.loadFiles();
+    if (loading) await loading;
+    if (!inbox || inbox.unread.length < LEAST_ENTRIES) this.inboxes?.deref()?.delete(runId);
+    else this.keep(runId, { ...inbox, createdAt: run.createdAt, lastText: head.inbox.at(-1)! });
+    return inbox ? { run, inbox } : this.read(log, runAt);
+  }
+
+  private keep(runId: string, known: Known): void {
+    let inboxes = this.inboxes?.deref();
+    if (!inboxes) this.inboxes = new WeakRef((inboxes = new BoundedMap(MOST_RUNS)));
+    inboxes.set(runId, known);
+  }
+}
+
+/** Nothing if what is known is of no use for this run. */
+function extended(known: Known, log: RunLog, head: RunHead, run: Run): Inbox | undefined {
+  const stillUnread = known.posted - run.inboxRead;
+  if (stillUnread <= 0) return log.inbox(head, run.inboxRead);
+  const lastText = head.inbox[head.inbox.length - 1 - (head.posted - known.posted)];
+  const isSameRun = known.createdAt === run.createdAt && lastText === known.lastText;
+  if (!isSameRun || stillUnread > known.unread.length) return undefined;
+  const { posted, unread } = log.inbox(head, known.posted);
+  return { posted, unread: known.unread.slice(-stillUnread).concat(unread) };
+}
