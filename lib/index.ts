@@ -73,7 +73,7 @@ export {
 } from './executors/workflow-context';
 
 export type { EdgeDescription, NodeDescription, WorkflowDescription } from './graph/description';
-export type { Condition, MapOutcome, Selector } from './graph/edges';
+export type { Condition, JoinMode, MapErrorMode, MapOutcome, Selector } from './graph/edges';
 
 export type { CheckpointKind } from './engine/change';
 
@@ -81,43 +81,7 @@ export type { ScheduleOptions } from './graph/schedule';
 
 export type { Clock } from './time/time';
 
-export type {
-  CheckpointStorage,
-  Lease,
-  RecordRange,
-  Renewal,
-  RunHead,
-  RunKey,
-  RunMail,
-  RunMark,
-  StoredFile,
-  StoredRecord,
-} from './checkpoints/storage';
-export type {
-  Listing,
-  Paging,
-  Position,
-  RequestFilter,
-  RequestQuery,
-  RequestRow,
-  RunFilter,
-  RunIndex,
-  RunQuery,
-  RunRow,
-  RunStats,
-} from './checkpoints/storage-lists';
-export type {
-  Backlog,
-  Cell,
-  CellChange,
-  CellTexts,
-  ClaimedRun,
-  ClaimQuery,
-  Poll,
-  Polled,
-  Queueing,
-  RunPulse,
-} from './checkpoints/storage-work';
+export type { CheckpointStorage } from './checkpoints/storage';
 export { FileCheckpointStorage } from './checkpoints/stores/file-storage';
 export { InMemoryCheckpointStorage } from './checkpoints/stores/memory-storage';
 
@@ -171,8 +135,8 @@ export { Approval, ToolApprovalRequest, ToolCallRequest, ToolFailure } from './a
 export type {
   AgentTool,
   AgentTools,
-  CallChanges,
-  CallContext,
+  ModelCallChanges,
+  ModelCallContext,
   ChatAgent,
   ModelReply,
   ModelRequest,
@@ -188,7 +152,7 @@ export type {
   WorkflowOptions,
 } from './workflow/builder-options';
 export type { NodeName, NodeRef, Participant } from './workflow/node-ref';
-export { runAlone, type AgentRunOptions } from './workflow/run-alone';
+export { runAlone, type AgentRunOptions, type AgentRunPlace } from './workflow/run-alone';
 export { Case, Default, type SwitchCase } from './workflow/switch-case';
 export type { ChildOptions } from './workflow/child-node';
 export { Workflow } from './workflow/workflow';

@@ -21,8 +21,8 @@ const classifier = sampleAgent({
 });
 
 const queue = (id: string) =>
-  executor(id, { input: AgentResponse, yields: String }, ({ value }, ctx) =>
-    ctx.yieldOutput(`${id} gets: ${(value as Ticket).summary}`),
+  executor(id, { input: AgentResponse, yields: String }, ({ value }: AgentResponse<Ticket>, ctx) =>
+    ctx.yieldOutput(`${id} gets: ${value.summary}`),
   );
 
 const workflow = new WorkflowBuilder<string, string>({ startExecutor: classifier })

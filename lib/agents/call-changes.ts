@@ -1,12 +1,12 @@
 import { checkKeys, invalidOption } from '../errors/options';
 import { quote, quoteAll } from '../errors/phrases';
 import type { NodeContext } from '../runtime/deliveries/node-context';
-import type { AgentTools, CallChanges, CallContext, ChatAgent } from './chat-agent';
+import type { AgentTools, ModelCallChanges, ModelCallContext, ChatAgent } from './chat-agent';
 import { allTools } from './check-tools';
 
 const KEYS = ['instructions', 'tools', 'toolChoice', 'modelInfo', 'settings'];
 
-type Prepared = Omit<CallChanges, 'tools'> & { readonly tools: AgentTools | undefined };
+type Prepared = Omit<ModelCallChanges, 'tools'> & { readonly tools: AgentTools | undefined };
 
 /** Asks the agent's `prepareCall`. `tools` is set only if that has chosen some, and then has `added` too. */
 export async function prepareCall(
@@ -17,7 +17,7 @@ export async function prepareCall(
     round,
     messages,
     state = node.ctx.state,
-  }: Pick<CallContext, 'round' | 'messages'> & Partial<CallContext>,
+  }: Pick<ModelCallContext, 'round' | 'messages'> & Partial<ModelCallContext>,
 ): Promise<Prepared> {
   if (!agent.prepareCall) return { instructions: agent.instructions, tools: undefined };
   const { metadata, runtime } = node.ctx;
@@ -40,7 +40,7 @@ export async function prepareCall(
   return { ...changes, instructions, tools };
 }
 
-function isList(tools: CallChanges['tools']): tools is readonly string[] {
+function isList(tools: ModelCallChanges['tools']): tools is readonly string[] {
   return Array.isArray(tools);
 }
 

@@ -10,7 +10,7 @@ import type { Approval } from './approval';
  * What a workflow needs from an agent: one call of its model. The node does the rest, the same way
  * for every agent: history, the tool loop, approvals, checking the output and saving each call.
  */
-export interface ChatAgent {
+export interface ChatAgent<Output extends TypeToken = TypeToken> {
   readonly name: string;
   /** What it is good for. Patterns show this to whoever picks the next speaker. */
   readonly description?: string;
@@ -20,17 +20,17 @@ export interface ChatAgent {
   readonly modelInfo?: ModelInfo;
   readonly tools?: AgentTools;
   /** The class or schema that the reply, read as JSON, must fit. */
-  readonly output?: TypeToken;
+  readonly output?: Output;
   /** The most model calls for one response, corrections of its output aside; 10 by default. */
   readonly maxTurns?: number;
   /** Called before each model call, and again if that call's tools run in a later attempt. */
   readonly prepareCall?: (
-    call: CallContext,
-  ) => CallChanges | void | PromiseLike<CallChanges | void>;
+    call: ModelCallContext,
+  ) => ModelCallChanges | void | PromiseLike<ModelCallChanges | void>;
   reply(request: ModelRequest): ModelReply | PromiseLike<ModelReply>;
 }
 
-export interface CallContext {
+export interface ModelCallContext {
   readonly metadata: RunMetadata;
   readonly runtime: Runtime;
   readonly state: Pick<StateAccess, 'get'>;
@@ -41,7 +41,7 @@ export interface CallContext {
 }
 
 /** What is different for one model call. */
-export interface CallChanges {
+export interface ModelCallChanges {
   readonly instructions?: string;
   /** In place of the agent's own: other tools, or the names of some. Those that its node adds stay. */
   readonly tools?: AgentTools | readonly string[];

@@ -1,6 +1,6 @@
 import { eventLoopTurn } from '../time/event-loop';
 import type { Time } from '../time/time';
-import type { CheckpointStorage, Lease, RunMail } from './storage';
+import type { CheckpointStorage, Lease, RunInbox } from './storage';
 
 const HEARTBEAT_MS = 2000;
 /** Bounds how long one call locks rows, or keeps the event loop. */
@@ -9,7 +9,7 @@ const RUNS_PER_CALL = 250;
 export interface LeasedRun {
   readonly runId: string;
   onLost?(): void;
-  onMail?(mail: RunMail): void;
+  onMail?(mail: RunInbox): void;
 }
 
 /** Renews all the leases of one holder, with one timer and few calls however many there are. */

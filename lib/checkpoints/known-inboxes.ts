@@ -14,6 +14,12 @@ interface Known extends Inbox {
   readonly lastText: string;
 }
 
+export interface Look {
+  readonly head: RunHead;
+  /** For the run as it stands at `head`, or later. Nothing if another look is needed. */
+  readonly inboxOf: (run: Run) => Promise<Inbox | undefined>;
+}
+
 /**
  * Long inboxes that this process has read. Without these, n inputs for a busy run would read n²
  * entries. They are held weakly, so they keep no memory from being collected.
@@ -27,16 +33,24 @@ export class KnownInboxes {
     runAt: (head: RunHead) => Run | Promise<Run>,
     whole?: RunHead,
   ): Promise<{ run: Run; inbox: Inbox }> {
+    const { head, inboxOf } = await this.look(log, whole);
+    const run = await runAt(head);
+    const inbox = await inboxOf(run);
+    return inbox ? { run, inbox } : this.read(log, runAt);
+  }
+
+  async look(log: RunLog, whole?: RunHead): Promise<Look> {
     const { runId } = log.key;
     const known = this.inboxes?.deref()?.get(runId);
     const head = whole ?? (await log.head(known ? known.posted - 1 : 0));
-    const run = await runAt(head);
-    const inbox = known ? extended(known, log, head, run) : log.inbox(head, run.inboxRead);
-    const loading = log.loadFiles();
-    if (loading) await loading;
-    if (!inbox || inbox.unread.length < LEAST_ENTRIES) this.inboxes?.deref()?.delete(runId);
-    else this.keep(runId, { ...inbox, createdAt: run.createdAt, lastText: head.inbox.at(-1)! });
-    return inbox ? { run, inbox } : this.read(log, runAt);
+    const inboxOf = async (run: Run) => {
+      const inbox = known ? extended(known, log, head, run) : log.inbox(head, run.inboxRead);
+      await log.loadFiles();
+      if (!inbox || inbox.unread.length < LEAST_ENTRIES) this.inboxes?.deref()?.delete(runId);
+      else this.keep(runId, { ...inbox, createdAt: run.createdAt, lastText: head.inbox.at(-1)! });
+      return inbox;
+    };
+    return { head, inboxOf };
   }
 
   private keep(runId: string, known: Known): void {

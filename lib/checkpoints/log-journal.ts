@@ -14,7 +14,7 @@ import type { Inbox, Saved } from './record';
 import type { MadeRecord, RecordMaker } from './record-maker';
 import type { RunLog } from './run-log';
 import type { Journal } from './run-store';
-import type { Lease, RunHead, RunMail } from './storage';
+import type { Lease, RunHead, RunInbox } from './storage';
 
 /** What all the journals of one workflow share in this process. */
 export interface JournalSettings {
@@ -96,7 +96,7 @@ export class LogJournal implements Journal {
   }
 
   keepAlive(onUnread: (unread: Inbox['unread']) => void, onLost: () => void): void {
-    const onMail = (mail: RunMail) => {
+    const onMail = (mail: RunInbox) => {
       try {
         onUnread(this.log.inbox(mail, this.run.inboxRead).unread);
       } catch {

@@ -6,6 +6,7 @@ import type { ChatTable } from '../messages/chat/chat-table';
 import { checkChange, checkRun } from './coherence';
 import { resolveEcho } from './echoes';
 import { corrupt, orCorrupt } from './envelope';
+import { KnownInboxes, type Look } from './known-inboxes';
 import { Packs } from './packs';
 import { FIRST_RECORDS, limitAfter, MOST_RECORDS } from './page-size';
 import type { LogRecord, PackRef, Saved } from './record';
@@ -29,7 +30,7 @@ export class LogReader {
   /** Sees each change before it is applied. */
   witness: ((run: Run, change: Change, at: number) => void) | undefined;
   /** For a reader that follows a run: what the store said of it first, until that much is read. */
-  private promised: RunHead | undefined;
+  private promised: Look | undefined;
   /** The snapshot that it stands at, whose changes are still to be applied. */
   private restored: { text: string; record: LogRecord } | undefined;
 
@@ -75,10 +76,10 @@ export class LogReader {
   }
 
   /** Stands at the last snapshot from before the event after `seq`, or else at the oldest one. */
-  static async before(log: RunLog, seq: number): Promise<LogReader> {
-    const head = await log.head(0);
+  static async before(log: RunLog, seq: number, inboxes = new KnownInboxes()): Promise<LogReader> {
+    const look = await inboxes.look(log);
     const reader = await LogReader.seek(log, seq);
-    reader.promised = head;
+    reader.promised = look;
     reader.limit = FIRST_RECORDS;
     await log.loadFiles();
     return reader;
@@ -117,12 +118,12 @@ export class LogReader {
       if (page.length < limit) break;
       this.limit = limitAfter(page);
     }
-    const head = this.promised;
-    if (!head || to !== undefined) return;
+    const look = this.promised;
+    if (!look || to !== undefined) return;
     this.promised = undefined;
     // Otherwise a follower would wait for ever for a record, or an answer, that was lost.
-    await this.checkEnd(head.length - 1);
-    this.log.inbox(head, this.run.inboxRead);
+    await this.checkEnd(look.head.length - 1);
+    await look.inboxOf(this.run);
   }
 
   /** Reads on to record `last` at least, which the caller knows to exist. */

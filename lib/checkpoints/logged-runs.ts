@@ -161,7 +161,7 @@ export class LoggedRuns implements RunStore {
   }
 
   async readerBefore(runId: string, seq: number): Promise<LogReader> {
-    return LogReader.before(this.logOf(runId), seq);
+    return LogReader.before(this.logOf(runId), seq, this.settings.inboxes);
   }
 
   async delete(runId: string): Promise<boolean> {

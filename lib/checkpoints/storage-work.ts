@@ -61,7 +61,7 @@ export interface RunPulse extends Pick<RunHead, 'length' | 'posted'> {
   readonly status: RunStatus;
   readonly due: boolean;
   /** Whether the inbox has something. */
-  readonly hasMail: boolean;
+  readonly hasInbox: boolean;
   /** Whether a lease is live. */
   readonly isHeld: boolean;
 }

@@ -82,7 +82,7 @@ export interface Renewal {
   /** Not renewed: the run is missing, or its lease was released or taken by another holder. */
   readonly lost: readonly string[];
   /** The inboxes that are not empty, of those renewed. This is how a holder hears of a cancel. */
-  readonly mail: readonly RunMail[];
+  readonly mail: readonly RunInbox[];
 }
 
 export interface RecordRange {
@@ -103,7 +103,7 @@ export interface RunHead {
   readonly inbox: readonly string[];
 }
 
-export interface RunMail extends Pick<RunHead, 'posted' | 'inbox'> {
+export interface RunInbox extends Pick<RunHead, 'posted' | 'inbox'> {
   readonly runId: string;
 }
 
@@ -134,12 +134,12 @@ export interface CheckpointStorage {
   post(run: RunKey, position: number, text: string): Promise<boolean>;
   /**
    * Stores those of the distinct `files` that the run lacks. It stores none if the run is missing,
-   * or if its files would then have more than `mostBytes` together. It needs no lease.
+   * or if its files would then have more than `maxBytes` together. It needs no lease.
    */
   addFiles(
     run: RunKey,
     files: readonly StoredFile[],
-    mostBytes: number,
+    maxBytes: number,
   ): Promise<'stored' | 'missing' | 'full'>;
   /** The bytes, in parts of any size: most loads never join them. Nothing if the run has no such file. */
   readFile(run: RunKey, digest: string): Promise<Uint8Array[] | undefined>;

@@ -1,8 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { checkCount, checkFunction, checkKeys, invalidOption } from '../errors/options';
 import type { ChatMessage, PendingRequest, Runtime } from '../index';
-
-type Awaitable<T> = T | PromiseLike<T>;
+import type { MaybeAsync } from '../messages/maybe-async';
 
 /** What every front end takes. */
 export interface FrontEndOptions {
@@ -13,7 +12,7 @@ export interface FrontEndOptions {
   readonly identify: (
     request: Request,
     original?: IncomingMessage,
-  ) => Awaitable<string | null | undefined>;
+  ) => MaybeAsync<string | null | undefined>;
   /**
    * Whether the caller sees a request, and may answer it. `byDefault` is false for whatever looks like a
    * decision, such as an approval. A review is never offered.
@@ -21,7 +20,7 @@ export interface FrontEndOptions {
   readonly mayAnswer?: (
     request: PendingRequest,
     asking: { readonly caller: string; readonly byDefault: boolean },
-  ) => Awaitable<boolean>;
+  ) => MaybeAsync<boolean>;
   /** The ids of more nodes whose agents the caller watches at work. By default, only those whose reply is the output. */
   readonly show?: readonly string[];
   /** The keys of the run's state that the caller may see. */
@@ -29,7 +28,7 @@ export interface FrontEndOptions {
   /** Makes the workflow's input of a message, for a start that takes neither chat messages nor text. */
   readonly toInput?: (message: ChatMessage, caller: string) => unknown;
   /** `ctx.runtime`, for the work that this caller sets going. */
-  readonly runtime?: (caller: string) => Awaitable<Runtime>;
+  readonly runtime?: (caller: string) => MaybeAsync<Runtime>;
   /** For a whole body, with its uploads; 48 MiB by default. */
   readonly maxBodyBytes?: number;
   /** For the text of one message; 100,000 characters by default. */

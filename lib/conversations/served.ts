@@ -15,13 +15,15 @@ export type ServedWorkflow = Pick<
   | 'name'
   | 'description'
   | 'isDurable'
-  | 'streamsTokens'
   | 'runs'
   | 'checkpoints'
   | 'toJSON'
   | 'inputSchema'
   | 'responseSchema'
->;
+> & {
+  /** @internal */
+  readonly streamsTokens: boolean;
+};
 
 /** A workflow whose input is prepared before it is stored, as a `StateWorkflow`'s is. */
 export interface PreparedWorkflow {

@@ -1,4 +1,5 @@
 import { recogniseCopies } from '../errors/copies';
+import type { AgentResponse } from '../messages/chat/agent-response';
 import type { UnknownFields } from '../messages/message-decorator';
 import type { TypeOf, TypeToken } from '../messages/type-token';
 import type { HandlerOptions } from './declarations';
@@ -74,6 +75,9 @@ export function furtherMethod(position: number): string {
   return `handlers[${position}]`;
 }
 
+/** A token cannot say what an agent's `value` is, so the handler's parameter may. */
+type Said<Parameter> = Parameter extends AgentResponse ? Parameter : AgentResponse;
+
 /** An executor made from a function. */
 export function executor<
   const Input extends TypeToken,
@@ -86,12 +90,21 @@ export function executor<
   id: string,
   options: FunctionExecutorOptions<Input, Sends, Yields, Validate, Handlers>,
   handle: (
-    message: IsOpen<TypeOf<Input>> extends true ? Narrowed : TypeOf<Input>,
+    message: IsOpen<TypeOf<Input>> extends true
+      ? Narrowed
+      : Input extends typeof AgentResponse
+        ? Said<Narrowed>
+        : TypeOf<Input>,
     ctx: WorkflowContext<TypeOf<Sends, 'input'>, TypeOf<Yields, 'input'>>,
   ) => unknown,
 ): FunctionExecutor<
   TypeOf<Sends, 'input'> | Handlers[number]['~types']['sends'],
-  (true extends Validate ? unknown : TypeOf<Input, 'input'>) | Handlers[number]['~types']['takes'],
+  | (true extends Validate
+      ? unknown
+      : Input extends typeof AgentResponse
+        ? Said<Narrowed>
+        : TypeOf<Input, 'input'>)
+  | Handlers[number]['~types']['takes'],
   TypeOf<Yields, 'input'> | Handlers[number]['~types']['yields']
 > {
   const { input, sends, yields, validate, unknownFields, handlers, ...nodeOptions } = options;

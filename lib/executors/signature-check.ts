@@ -1,3 +1,4 @@
+import type { AgentResponse } from '../messages/chat/agent-response';
 import type { TypeOf } from '../messages/type-token';
 import type { UndoneStep, WorkflowContext } from './workflow-context';
 
@@ -19,13 +20,20 @@ export type IsOpen<T> = unknown extends T
     ? IsOpen<Element>
     : false;
 
+/** A token cannot say what an agent's `value` is, so a parameter may. */
+type SaysValue<Given, Parameter> = [AgentResponse, Parameter] extends [Given, AgentResponse]
+  ? true
+  : false;
+
 type Receives<Given, Parameter, Name extends string> = [Given] extends [Parameter]
   ? unknown
-  : [IsOpen<Given>, Readonly<Parameter>] extends [true, Readonly<Given> | Given]
+  : SaysValue<Given, Parameter> extends true
     ? unknown
-    : unknown extends Given
+    : [IsOpen<Given>, Readonly<Parameter>] extends [true, Readonly<Given> | Given]
       ? unknown
-      : Complaint<`The parameter must accept the type that "${Name}" declares`, Given>;
+      : unknown extends Given
+        ? unknown
+        : Complaint<`The parameter must accept the type that "${Name}" declares`, Given>;
 
 type Produces<Allowed, Produced, Name extends string> = [Produced] extends [Allowed]
   ? unknown

@@ -9,6 +9,7 @@ import {
   type AgentInput,
   type AgentOptions,
   type Participant,
+  type ScheduleOptions,
   type WorkflowOptions,
 } from '../index';
 import { agentNode, isParticipant } from '../workflow/agent-node';
@@ -25,6 +26,8 @@ const SHARED_KEYS = [
   'interceptors',
   'clock',
   'budget',
+  'version',
+  'schedule',
   'review',
   'maxRevisions',
 ];
@@ -62,8 +65,9 @@ export type Seated = MemberOptions<Participant | ExecutorParticipant>;
 /** What every pattern takes. */
 export interface PatternOptions extends Pick<
   WorkflowOptions,
-  'name' | 'description' | 'interceptors' | 'clock' | 'budget'
+  'name' | 'description' | 'interceptors' | 'clock' | 'budget' | 'version'
 > {
+  readonly schedule?: ScheduleOptions<AgentInput>;
   readonly participants: readonly (Member | ExecutorMember)[];
   /** Whose replies a person must approve before they move on: everybody's, or those listed. */
   readonly review?: boolean | readonly (Participant | Executor | string)[];
@@ -116,7 +120,7 @@ export class Team {
 
   /** Each answer from a person takes a superstep, so only the pattern's own limits bound a run. */
   builder<Output>(startExecutor: Executor): WorkflowBuilder<AgentInput, Output> {
-    const { name, description, interceptors, clock, budget } = this.options;
+    const { name, description, interceptors, clock, budget, version, schedule } = this.options;
     const fixed = { maxIterations: Infinity, queueInputs: true };
     return new WorkflowBuilder({
       name,
@@ -124,6 +128,8 @@ export class Team {
       interceptors,
       clock,
       budget,
+      version,
+      schedule,
       startExecutor,
       ...fixed,
     });

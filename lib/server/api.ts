@@ -41,12 +41,11 @@ export interface RequestDetail extends PendingRequest {
   readonly responseSchema?: JsonSchema;
 }
 
-export interface InboxItem extends RequestDetail {
+export interface OpenRequestDetail extends RequestDetail {
   /** Its run's. */
   readonly metadata: RunMetadata;
-  /** These two are absent where the list goes on from a run's id. */
-  readonly createdAt?: number;
-  readonly cursor?: string;
+  readonly createdAt: number;
+  readonly cursor: string;
 }
 
 export interface RunDetail extends RunDescription {
@@ -86,7 +85,7 @@ export interface ResponseBodies {
   waitForRun: AwaitedRun;
   deleteRun: undefined;
   listEvents: Page<CommittedEvent>;
-  listInbox: Page<InboxItem>;
+  listInbox: Page<OpenRequestDetail>;
   countRequests: { readonly count: number };
   getOutcome: RequestOutcome;
   getPicture: RunPicture;

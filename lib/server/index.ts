@@ -1,7 +1,7 @@
 export type { Access } from './access';
 export type {
   AwaitedRun,
-  InboxItem,
+  OpenRequestDetail,
   ResponseBodies,
   RequestDetail,
   Operation,
@@ -11,16 +11,7 @@ export type {
   WorkflowDetail,
   WorkflowSummary,
 } from './api';
-export type {
-  DeliveryDetail,
-  DeliveryPage,
-  NodePicture,
-  NodeState,
-  RequestOutcome,
-  RunChat,
-  RunPicture,
-} from './evidence/bodies';
-export type { Prompt } from '../messages/chat/prompt';
+export type { RequestOutcome } from './evidence/bodies';
 export type { RequestHandlerOptions } from './endpoint';
 export {
   createHandler,

@@ -76,7 +76,7 @@ const run = {
   labels: TEXTS,
   'queue?': object({
     priority: integer,
-    'notBefore?': integer,
+    'at?': moment,
     waitsForPermit: { type: 'boolean' },
   }),
   'error?': ref('Problem'),
@@ -190,7 +190,12 @@ export const SCHEMAS: Record<string, JsonSchema> = {
   }),
   RunDetail: object(run),
   AwaitedRun: object({ ...run, timedOut: { type: 'boolean' } }),
-  InboxItem: object({ ...requestDetail, metadata: TEXTS, 'createdAt?': integer, 'cursor?': text }),
+  OpenRequestDetail: object({
+    ...requestDetail,
+    metadata: TEXTS,
+    createdAt: integer,
+    cursor: text,
+  }),
   RequestDetail: object(requestDetail),
   WorkflowEvent: object({
     type: { type: 'string', enum: Object.keys(EVENT_TYPES) },
@@ -268,13 +273,13 @@ export const RESPONSE_BODIES: Record<keyof ResponseBodies, JsonSchema | undefine
   waitForRun: ref('AwaitedRun'),
   deleteRun: undefined,
   listEvents: page('WorkflowEvent'),
-  listInbox: page('InboxItem'),
+  listInbox: page('OpenRequestDetail'),
   countRequests: object({ count: integer }),
   getOutcome: object({
-    state: { enum: ['open', 'answered', 'timedOut', 'withdrawn', 'closed'] },
+    state: { enum: ['open', 'answered', 'timed_out', 'withdrawn', 'closed'] },
     'response?': anything,
     'by?': text,
-    'at?': integer,
+    'closedAt?': integer,
   }),
   getPicture: ref('RunPicture'),
   listDeliveries: object({

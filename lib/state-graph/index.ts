@@ -3,6 +3,7 @@ export {
   type CompileOptions,
   type GraphOptions,
   type NodeContext,
+  type Route,
   type Router,
   type StateNode,
   type StateNodeOptions,
@@ -15,6 +16,7 @@ export {
   RemoveMessage,
   type Messages,
   type MessagesUpdate,
+  type UpdateOf,
 } from './messages';
 export { updates, values, type NodeUpdate } from './operators';
 export type { StateKey, StateSpec } from './state-spec';

@@ -16,6 +16,7 @@ import { isPlainObject } from '../messages/object-kind';
 import type { ScheduleOptions } from '../graph/schedule';
 import { checkCheckpointOptions, CHECKPOINT_OPTIONS } from '../workflow/builder-options';
 import { isChatAgent } from '../agents/chat-agent';
+import type { MaybeAsync } from '../messages/maybe-async';
 import { AGENT_KEYS, agentNode, type AgentNodeOptions } from './agent-node';
 import { assemble, type Action, type Blueprint } from './assemble';
 import type { Command, Send } from './control';
@@ -44,16 +45,18 @@ export type NodeContext = Pick<
   | 'isStreaming'
 >;
 
-type Awaitable<T> = T | PromiseLike<T>;
-type Route = string | number | boolean | Send;
+export type Route = string | number | boolean | Send;
 type Commands<Update> = Command<UpdateOf<Update>> | readonly Command<UpdateOf<Update>>[];
 
 export type StateNode<State, Update = State> = (
   state: State,
   ctx: NodeContext,
-) => Awaitable<UpdateOf<Update> | Commands<Update> | null | void>;
+) => MaybeAsync<UpdateOf<Update> | Commands<Update> | null | void>;
 
-export type Router<State> = (state: State, ctx: NodeContext) => Awaitable<Route | readonly Route[]>;
+export type Router<State> = (
+  state: State,
+  ctx: NodeContext,
+) => MaybeAsync<Route | readonly Route[]>;
 
 export interface StateNodeOptions extends Omit<NodeOptions, 'concurrency'> {
   /** The nodes that the node's commands may go to. */
@@ -64,7 +67,14 @@ export interface StateNodeOptions extends Omit<NodeOptions, 'concurrency'> {
 
 export interface GraphOptions<Input = never, InputKey = string, OutputKey = string> extends Pick<
   WorkflowOptions,
-  'name' | 'description' | 'maxIterations' | 'interceptors' | 'clock' | 'budget' | 'queueInputs'
+  | 'name'
+  | 'description'
+  | 'maxIterations'
+  | 'interceptors'
+  | 'clock'
+  | 'budget'
+  | 'queueInputs'
+  | 'version'
 > {
   /** As for any workflow, but its `input` is an empty update by default. */
   readonly schedule?: ScheduleOptions<Input>;
@@ -86,7 +96,7 @@ type Part<Whole, Key extends keyof Whole> = keyof Whole extends Key ? Whole : Pi
 
 const OPTIONS = [
   ...['name', 'description', 'maxIterations', 'interceptors', 'clock', 'budget', 'queueInputs'],
-  ...['schedule', 'pauseBefore', 'pauseAfter', 'input', 'output'],
+  ...['version', 'schedule', 'pauseBefore', 'pauseAfter', 'input', 'output'],
 ];
 const NODE_KEYS = ['retry', 'timeoutMs', 'limit', 'ends', 'defer'];
 

@@ -5,4 +5,9 @@ export {
   type ConformanceTarget,
 } from './storage-conformance';
 export { TestClock } from './test-clock';
-export { ScriptedAgent, type ScriptedAgentOptions, type ScriptedReply } from './scripted-agent';
+export {
+  ScriptedAgent,
+  type Script,
+  type ScriptedAgentOptions,
+  type ScriptedReply,
+} from './scripted-agent';

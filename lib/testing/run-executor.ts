@@ -49,9 +49,9 @@ export interface ExecutorReport {
   readonly emitted: unknown[];
   /** The requests and timers that are open now, the signals that are kept, and what a cancel would undo. */
   readonly asked: PendingRequest[];
-  readonly timers: PendingTimer[];
-  readonly signals: KeptSignal[];
-  readonly undos: PendingUndo[];
+  readonly pendingTimers: PendingTimer[];
+  readonly keptSignals: KeptSignal[];
+  readonly pendingUndos: PendingUndo[];
   /** What it gave to `ctx.cancelRun`. */
   readonly cancelReason?: string;
   readonly state: Record<string, unknown>;
@@ -146,9 +146,9 @@ export async function runExecutor(
     return {
       ...{ sent, yielded, emitted },
       asked: result.getPendingRequests(),
-      timers: result.getPendingTimers(),
-      signals: result.getKeptSignals(),
-      undos: result.getPendingUndos(),
+      pendingTimers: result.getPendingTimers(),
+      keptSignals: result.getKeptSignals(),
+      pendingUndos: result.getPendingUndos(),
       ...(result.error?.reason !== undefined && { cancelReason: result.error.reason }),
       state: result.getState(),
       local: readState(codec, run.flow.local.get(id)!),

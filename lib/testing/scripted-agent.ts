@@ -4,23 +4,28 @@ import {
   runAlone,
   type AgentInput,
   type AgentResponse,
-  type AgentRunOptions,
+  type AgentRunPlace,
   type AgentTools,
   type ChatAgent,
   type ModelInfo,
   type ModelReply,
   type ModelRequest,
-  type ToolContext,
+  type TypeOf,
   type TypeToken,
-  type WorkflowContext,
 } from '../index';
 
 /** Text, a whole reply, or an error to throw. */
 export type ScriptedReply = string | ModelReply | Error;
 
-type Script = (request: ModelRequest, call: number) => ScriptedReply | PromiseLike<ScriptedReply>;
+export type Script = (
+  request: ModelRequest,
+  call: number,
+) => ScriptedReply | PromiseLike<ScriptedReply>;
 
-export interface ScriptedAgentOptions extends Omit<ChatAgent, 'reply' | 'modelInfo'> {
+export interface ScriptedAgentOptions<Output extends TypeToken = TypeToken> extends Omit<
+  ChatAgent<Output>,
+  'reply' | 'modelInfo'
+> {
   /** One for each model call, in order; or a function, which is told the call's number from 0. */
   readonly replies: readonly (ScriptedReply | Script)[] | Script;
 }
@@ -37,20 +42,20 @@ const KEYS = [
 ];
 
 /** An agent whose model is a script. Its tools, approvals and output are the real thing. */
-export class ScriptedAgent implements ChatAgent {
+export class ScriptedAgent<const Output extends TypeToken = TypeToken> implements ChatAgent {
   readonly name: string;
   readonly description: string | undefined;
   readonly instructions: string | undefined;
   readonly prepareCall: ChatAgent['prepareCall'];
   readonly modelInfo: ModelInfo = { provider: 'superstep', id: 'scripted' };
   readonly tools: AgentTools | undefined;
-  readonly output: TypeToken | undefined;
+  readonly output: Output | undefined;
   readonly maxTurns: number | undefined;
   /** What the model was asked, over all runs. */
   readonly requests: ModelRequest[] = [];
   readonly #replies: ScriptedAgentOptions['replies'];
 
-  constructor(options: ScriptedAgentOptions) {
+  constructor(options: ScriptedAgentOptions<Output>) {
     checkKeys('ScriptedAgent', options, KEYS);
     if (typeof options.replies !== 'function' && !Array.isArray(options.replies)) {
       throw invalidOption('replies', 'a list or a function', options.replies);
@@ -82,10 +87,7 @@ export class ScriptedAgent implements ChatAgent {
     return reply;
   }
 
-  run(
-    input: AgentInput,
-    where?: AgentRunOptions | WorkflowContext | ToolContext,
-  ): Promise<AgentResponse> {
-    return runAlone(this, input, where);
+  run(input: AgentInput, where?: AgentRunPlace): Promise<AgentResponse<TypeOf<Output>>> {
+    return runAlone(this, input, where) as Promise<AgentResponse<TypeOf<Output>>>;
   }
 }

@@ -41,7 +41,8 @@ type FactsOfInstance<Node> = Node extends Participant
     ? FactsOfMethods<Node, ParametersOf<Node>>
     : Unseen;
 
-type ValueOf<Agent> = Agent extends { readonly output?: infer Token }
+/** The `value` of an agent's response. */
+export type ValueOf<Agent> = Agent extends { readonly output?: infer Token }
   ? [NonNullable<Token>] extends [never]
     ? unknown
     : TypeOf<NonNullable<Token>>

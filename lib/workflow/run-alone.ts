@@ -11,6 +11,7 @@ import { misuse } from '../runtime/deliveries/misuse';
 import { ofType } from '../runtime/events/events';
 import type { PendingRequest } from '../runtime/views';
 import type { Participant } from './node-ref';
+import type { ValueOf } from './node-types';
 import { runToEnd } from './run-to-end';
 import { WorkflowBuilder } from './workflow-builder';
 
@@ -21,16 +22,24 @@ export interface AgentRunOptions extends Pick<CallOptions, 'signal' | 'runtime' 
   readonly onText?: (text: string) => void;
 }
 
+/** The context of the handler or tool that an agent runs in, or the options for a run of its own. */
+export type AgentRunPlace = AgentRunOptions | WorkflowContext | ToolContext;
+
 const KEYS = ['onRequest', 'onText', 'signal', 'runtime', 'metadata'];
 
 /**
  * Runs an agent for one turn, and gives its response. With the context of a handler or a tool, its calls are
  * saved steps of that delivery. With options, it is a workflow of one node, without storage.
  */
+export function runAlone<Agent extends Participant>(
+  agent: Agent,
+  input: AgentInput,
+  where?: AgentRunPlace,
+): Promise<AgentResponse<ValueOf<Agent>>>;
 export async function runAlone(
   agent: Participant,
   input: AgentInput,
-  where: AgentRunOptions | WorkflowContext | ToolContext = {},
+  where: AgentRunPlace = {},
 ): Promise<AgentResponse> {
   const seat = seatOf(where);
   if (seat && isChatAgent(agent)) return runInline(agent, input, seat);

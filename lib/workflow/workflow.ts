@@ -29,7 +29,7 @@ export class Workflow<Input = unknown, Output = unknown> {
   readonly description: string | undefined;
   /** Whether the workflow has a store. */
   readonly isDurable: boolean;
-  /** Whether a call may ask for `streaming`. Not on Temporal. */
+  /** @internal Whether a call may ask for `streaming`. Not on Temporal. */
   readonly streamsTokens: boolean;
   readonly runs: Runs<Input, Output>;
   readonly checkpoints: Checkpoints;
@@ -38,7 +38,10 @@ export class Workflow<Input = unknown, Output = unknown> {
   readonly #plan: Plan;
   readonly #driver: Driver;
 
+  /** A workflow comes from `WorkflowBuilder.build`. */
+  constructor(plan: never, driver: never);
   /** @internal */
+  constructor(plan: Plan, driver: Driver);
   constructor(plan: Plan, driver: Driver) {
     this.#plan = plan;
     this.#driver = driver;

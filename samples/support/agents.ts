@@ -1,7 +1,7 @@
 import { anthropic } from '@ai-sdk/anthropic';
 import { createAzure } from '@ai-sdk/azure';
 import { openai } from '@ai-sdk/openai';
-import type { CallContext, ChatAgent, TypeToken } from 'superstep';
+import type { ModelCallContext, ChatAgent, TypeToken } from 'superstep';
 import { Agent, toAgentTools, type Tools } from 'superstep/ai';
 import { ScriptedAgent, type ScriptedAgentOptions } from 'superstep/testing';
 
@@ -11,7 +11,7 @@ export interface SampleAgentOptions<Output extends TypeToken> {
   readonly instructions: string;
   readonly tools?: Tools;
   readonly output?: Output;
-  readonly prepareCall?: (call: CallContext) => { readonly instructions: string };
+  readonly prepareCall?: (call: ModelCallContext) => { readonly instructions: string };
   /** What the agent says when there is no provider to ask. */
   readonly replies: ScriptedAgentOptions['replies'];
 }

@@ -152,7 +152,7 @@ describe('a writer that stops at any of its writes', () => {
       const idsWhere = (isSo) => runs.filter((_, at) => isSo(pulses[at])).map((run) => run.runId);
       skipSeconds();
       expect([nth, await idsIn(survivor)]).toEqual([nth, idsWhere((pulse) => pulse)]);
-      const due = idsWhere((pulse) => pulse?.due || pulse?.hasMail);
+      const due = idsWhere((pulse) => pulse?.due || pulse?.hasInbox);
       expect([nth, await claim(survivor, 'me')]).toEqual([nth, due]);
       jest.restoreAllMocks();
     }

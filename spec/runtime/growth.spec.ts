@@ -139,16 +139,16 @@ describe('inputs for a busy run', () => {
   });
 
   it('are not taken for those of a deleted run with the same id', async () => {
-    const { release, open } = busy();
+    const { storage, open } = busy();
     const [writer, reader] = [open(), open()];
+    const key = { workflow: writer.name, runId: 'same' };
     for (const name of ['old', 'new']) {
-      await writer.runs.enqueue('first', { runId: 'same' });
+      await writer.runs.enqueue('first', { runId: 'same', at: new Date(9e12) });
+      await storage.acquire(key, { holder: 'other', ttlMs: 60_000 }, true);
       for (const input of texts(name, 12)) await writer.runs.resume({ runId: 'same', input });
-      expect((await reader.runs.get('same')).getPendingInputs().slice(-12)).toEqual(
-        texts(name, 12),
-      );
-      await writer.runs.delete('same');
+      const pending = (await reader.runs.get('same')).getPendingInputs();
+      expect(pending.slice(-12)).toEqual(texts(name, 12));
+      await storage.delete(key, 'other');
     }
-    release.open();
   });
 });

@@ -280,7 +280,7 @@ it('tells how each request has ended, and who ended it, however much has happene
     { state: 'open' },
     { state: 'answered', response: 'yes', by: 'ann' },
     { state: 'answered', response: 'no', by: 'bob' },
-    { state: 'timedOut' },
+    { state: 'timed_out' },
     { state: 'withdrawn', by: 'eve' },
   ]);
 });

@@ -69,12 +69,11 @@ it('refuses a bad filter, and names it', async () => {
 it.each([
   ['runs?limit=2', 'ab', 'cd'],
   ['requests?limit=3', 'aab', 'ccd'],
-  ['requests?limit=1&cursor=a', 'bb', 'cc'],
 ])('goes on from %s on another server, after the last run is deleted', async (path, one, two) => {
   const { workflow, api, other } = await desk();
   const first = await api.get(`/test/${path}`);
   await workflow.runs.delete('b');
-  const next = `${path.replace('&cursor=a', '')}&cursor=${first.body.nextCursor}`;
+  const next = `${path}&cursor=${first.body.nextCursor}`;
   expect([idsOf(first), idsOf(await other.get(`/test/${next}`))]).toEqual([one, two]);
 });
 
@@ -89,4 +88,9 @@ it('asks authorize about the operation whose data a count or a wait shows', asyn
   const api = await serving([workflow], { authorize });
   for (const path of ['count', 'runs/a/wait'])
     expect((await api.get(`/test/${path}`)).status).toBe(403);
+});
+
+it("refuses a run's id as the cursor of requests", async () => {
+  const { api } = await desk();
+  expect((await api.get('/test/requests?cursor=b')).body.code).toBe('INVALID_OPTION');
 });

@@ -91,7 +91,7 @@ describe('processes that share a file store', () => {
       }
       const query = { now: 2, limit: 99, takeovers: [0, 999] };
       const claimed = await survivor.claim('test', { holder: 'survivor', ttlMs: 0 }, query);
-      const due = stored.filter(({ due, hasMail }) => due || hasMail);
+      const due = stored.filter(({ due, hasInbox }) => due || hasInbox);
       const idsOf = (all) => all.map(({ runId }) => runId).sort();
       expect(idsOf(claimed)).toEqual(idsOf(due));
     }

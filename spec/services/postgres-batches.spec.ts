@@ -45,7 +45,7 @@ test('a batch has a bounded size, and a larger record goes alone', async () => {
   expect(await Promise.all(sizes.map((size, n) => create(n, 'x'.repeat(size))))).toEqual(
     allWon(11),
   );
-  const sent = query.mock.calls.map(([, values]) => Math.round(values.join().length / 1e5));
+  const sent = query.mock.calls.map(([{ values }]) => Math.round(values.join().length / 1e5));
   expect(sent.sort()).toEqual([30, 8, 8, 8, 8, 8]);
 });
 

@@ -85,7 +85,7 @@ test.each(['Mixed Case é', 'a.b, public', `"; SELECT 1 / 0; --`, `'\\`, '$$ $bo
     const schema = newName(start);
     await workflowIn(schema).run('a', { runId: 'r' });
     expect((await workflowIn(schema).runs.get('r')).getOutputs()).toEqual(['a']);
-    expect(await tablesIn(schema)).toBe(9);
+    expect(await tablesIn(schema)).toBe(10);
   },
 );
 

@@ -83,15 +83,18 @@ it('shows timers, kept signals and undos, and takes time, signals and a cancel',
   );
   let report = await runExecutor(order, 'a', { runtime: { clerk: 7 } });
   expect(report).toMatchObject({
-    timers: [{ executorId: 'order' }],
-    undos: [{ data: 'refund', outcome: 'done' }],
+    pendingTimers: [{ executorId: 'order' }],
+    pendingUndos: [{ data: 'refund', outcome: 'done' }],
   });
   report = await report.signal('paid', 'early');
-  expect(report.signals).toEqual([{ key: 'paid', data: 'early' }]);
+  expect(report.keptSignals).toEqual([{ key: 'paid', data: 'early' }]);
   report = await report.advance(1499);
-  expect(report).toMatchObject({ sent: [], signals: [], timers: [{ data: 'early' }] });
+  expect(report).toMatchObject({ sent: [], keptSignals: [], pendingTimers: [{ data: 'early' }] });
   report = await report.advance(1);
-  expect(report).toMatchObject({ sent: [{ data: 'early', targetId: 'ship' }], timers: [] });
-  expect(await report.cancel()).toMatchObject({ yielded: [['refund', 'receipt', 7]], undos: [] });
+  expect(report).toMatchObject({ sent: [{ data: 'early', targetId: 'ship' }], pendingTimers: [] });
+  expect(await report.cancel()).toMatchObject({
+    yielded: [['refund', 'receipt', 7]],
+    pendingUndos: [],
+  });
   expect((await runExecutor(order, 5)).cancelReason).toBe('a number');
 });

@@ -105,7 +105,7 @@ describe('a run with a start time', () => {
     await clock.advance(5249);
     expect((await client.runs.get('r')).queue).toEqual({
       priority: 0,
-      notBefore: +at,
+      at,
       waitsForPermit: false,
     });
     await clock.advance(1);

@@ -1,8 +1,9 @@
 import { typeCheck } from '../support/type-check';
 
 const PRELUDE = `
-  import { Case, Default, Executor, executor, Handler, ResponseHandler, union, WorkflowBuilder, WorkflowContext } from 'superstep';
-  import type { AgentResponse, ChatAgent, Workflow } from 'superstep';
+  import { Case, Default, Executor, executor, Handler, ResponseHandler, union, WorkflowBuilder, WorkflowContext, AgentResponse, runAlone } from 'superstep';
+  import type { ChatAgent, Workflow } from 'superstep';
+  import { ScriptedAgent } from 'superstep/testing';
   class Order { id!: string; cents!: number; placed!: Date; isBig() { return this.cents > 9; } }
   class Rush extends Order { by!: string }
   class Receipt { id!: string; ref!: string }
@@ -14,6 +15,8 @@ const PRELUDE = `
   const count = executor('count', { input: [Receipt], yields: Number }, () => {});
   const any = executor('any', { input: Object }, () => {});
   declare const agent: ChatAgent;
+  const clerk = new ScriptedAgent({ name: 'clerk', output: Order, replies: [] });
+  const read = executor('read', { input: AgentResponse }, (r: AgentResponse<Order>) => r.value.isBig());
   class Take extends Executor {
     constructor(private readonly rate = 1) { super(); }
     @Handler({ input: Order }) go(order: Order, ctx: WorkflowContext<Order>) {}
@@ -27,6 +30,10 @@ const PRELUDE = `
 `;
 
 const RIGHT = [
+  `clerk.run('').then((r) => r.value.isBig()); runAlone(clerk, '').then((r) => r.value.isBig());`,
+  `const use = (one: ChatAgent<typeof Order>) => runAlone(one, '').then((r) => r.value.isBig()); use(clerk);`,
+  `wire.addEdge(clerk, read, (r) => r.value.isBig()).addEdge(agent, read);`,
+  `class Read extends Executor { @Handler({ input: AgentResponse }) go(r: AgentResponse<Order>) {} } wire.addEdge(clerk, Read);`,
   `wire.addEdge(take, ship, (order) => order.cents > 1).addEdge(ship, file).addEdge(any, file).addEdge(file, any);`,
   `wire.addEdge(Take, ship, (order) => order.isBig()).addEdge(ship, new File()).addEdge(take, Take);`,
   `wire.addEdge(both, file, (receipt) => receipt.ref === '').addEdge(both, ship, (order: Order) => order.isBig());`,
@@ -104,6 +111,17 @@ const WRONG = [
     'SomeNodeYields<string>',
   ],
   [`wire.addEdge(Order, Receipt);`, 'NodeRef'],
+  [`runAlone(clerk, '').then((r) => r.value.ref);`, "'ref' does not exist on type 'Order'"],
+  [`runAlone(agent, '').then((r) => r.value.ref);`, "'unknown'"],
+  [
+    `class Read extends Executor { @Handler({ input: AgentResponse }) go(r: Order) {} }`,
+    'The parameter must accept',
+  ],
+  [`executor('read', { input: AgentResponse }, (r: Order) => {});`, 'AgentResponse'],
+  [
+    `wire.addEdge(clerk, executor('x', { input: AgentResponse }, (r: AgentResponse<Receipt>) => {}));`,
+    'has no handler for what it is sent',
+  ],
 ];
 
 const LINKS = Array.from({ length: 200 }, (_, at) => at);

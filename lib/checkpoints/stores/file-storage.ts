@@ -43,9 +43,9 @@ export class FileCheckpointStorage extends HeaderStorage {
   async addFiles(
     run: RunKey,
     files: readonly StoredFile[],
-    mostBytes: number,
+    maxBytes: number,
   ): Promise<'stored' | 'missing' | 'full'> {
-    return this.directoryOf(run).addFiles(distinctFiles(files), mostBytes);
+    return this.directoryOf(run).addFiles(distinctFiles(files), maxBytes);
   }
 
   readFile(run: RunKey, digest: string): Promise<Uint8Array[] | undefined> {

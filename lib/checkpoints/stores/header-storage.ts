@@ -9,7 +9,7 @@ import type {
   Renewal,
   RunHead,
   RunKey,
-  RunMail,
+  RunInbox,
   RunMark,
   StoredFile,
   StoredRecord,
@@ -87,7 +87,7 @@ export abstract class HeaderStorage implements CheckpointStorage {
   abstract addFiles(
     run: RunKey,
     files: readonly StoredFile[],
-    mostBytes: number,
+    maxBytes: number,
   ): Promise<'stored' | 'missing' | 'full'>;
   abstract readFile(run: RunKey, digest: string): Promise<Uint8Array[] | undefined>;
   abstract swap(changes: readonly CellChange[]): Promise<CellTexts>;
@@ -134,7 +134,7 @@ export abstract class HeaderStorage implements CheckpointStorage {
   }
 
   async renew(workflow: string, runIds: readonly string[], lease: Lease): Promise<Renewal> {
-    const [lost, mail]: [string[], RunMail[]] = [[], []];
+    const [lost, mail]: [string[], RunInbox[]] = [[], []];
     for (const [at, runId] of runIds.entries()) {
       // Files are written synchronously.
       if (at > 0 && at % RENEWALS_PER_TURN === 0) await setImmediate();

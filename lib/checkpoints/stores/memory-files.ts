@@ -10,8 +10,8 @@ export class MemoryFiles implements FileTally {
     return this.files.has(digest);
   }
 
-  add(files: readonly StoredFile[], mostBytes: number): 'stored' | 'full' {
-    const lacking = filesToAdd(this, files, mostBytes);
+  add(files: readonly StoredFile[], maxBytes: number): 'stored' | 'full' {
+    const lacking = filesToAdd(this, files, maxBytes);
     if (lacking === 'full') return lacking;
     for (const { digest, bytes } of lacking) {
       this.files.set(digest, Buffer.from(bytes));

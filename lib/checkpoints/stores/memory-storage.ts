@@ -47,10 +47,10 @@ export class InMemoryCheckpointStorage extends HeaderStorage {
   async addFiles(
     run: RunKey,
     files: readonly StoredFile[],
-    mostBytes: number,
+    maxBytes: number,
   ): Promise<'stored' | 'missing' | 'full'> {
     const distinct = distinctFiles(files);
-    return this.headerOf(run) ? this.filesOf(run).add(distinct, mostBytes) : 'missing';
+    return this.headerOf(run) ? this.filesOf(run).add(distinct, maxBytes) : 'missing';
   }
 
   async readFile({ workflow, runId }: RunKey, digest: string): Promise<Uint8Array[] | undefined> {

@@ -85,10 +85,10 @@ export class RunDirectory {
     }
   }
 
-  async addFiles(files: readonly StoredFile[], mostBytes: number): Promise<FilesOutcome> {
+  async addFiles(files: readonly StoredFile[], maxBytes: number): Promise<FilesOutcome> {
     const kept = this.currentFiles();
     if (!kept) return 'missing';
-    const outcome = await kept.add(files, mostBytes);
+    const outcome = await kept.add(files, maxBytes);
     const path = this.filesPath();
     if (path === kept.path) return outcome;
     // They may have landed in the folder of a new run of the same id.

@@ -43,20 +43,20 @@ export class RunFiles implements FileTally {
   }
 
   /** It never makes the run's folder, so it cannot bring a deleted one back. */
-  async add(files: readonly StoredFile[], mostBytes: number): Promise<FilesOutcome> {
+  async add(files: readonly StoredFile[], maxBytes: number): Promise<FilesOutcome> {
     this.refresh();
-    const lacking = filesToAdd(this, files, mostBytes);
+    const lacking = filesToAdd(this, files, maxBytes);
     if (lacking === 'full') return lacking;
     const outcome =
       lacking.length > 0
-        ? await this.addBatch(lacking, mostBytes).catch(ifMissing('missing' as const))
+        ? await this.addBatch(lacking, maxBytes).catch(ifMissing('missing' as const))
         : 'stored';
     // Also for a rival's batch, since its writer may not have got to its own flush.
     if (outcome === 'stored') await flushFolders(this.path, dirname(this.path));
     return outcome;
   }
 
-  private async addBatch(files: readonly StoredFile[], mostBytes: number): Promise<FilesOutcome> {
+  private async addBatch(files: readonly StoredFile[], maxBytes: number): Promise<FilesOutcome> {
     const draft = join(this.path, `draft-${randomUUID()}`);
     // Files are as private as the workflow's folder, which its owner may have opened to a group.
     const mode = statSync(dirname(dirname(this.path))).mode & 0o666;
@@ -66,16 +66,16 @@ export class RunFiles implements FileTally {
       for (const { digest, bytes } of files)
         await writeFile(join(draft, digest), bytes, { mode, flush: true });
       await flushFolders(draft, draft);
-      return this.publish(draft, files, mostBytes);
+      return this.publish(draft, files, maxBytes);
     } finally {
       await rm(draft, { recursive: true, force: true });
     }
   }
 
-  private publish(draft: string, files: readonly StoredFile[], mostBytes: number): FilesOutcome {
+  private publish(draft: string, files: readonly StoredFile[], maxBytes: number): FilesOutcome {
     for (;;) {
       this.refresh();
-      const lacking = filesToAdd(this, files, mostBytes);
+      const lacking = filesToAdd(this, files, maxBytes);
       if (lacking === 'full') return lacking;
       if (lacking.length === 0) return 'stored';
       for (const { digest } of files)

@@ -199,7 +199,7 @@ export function headOf({ length, posted, inbox }: RunHeader, after = 0): RunHead
 export function pulseOf(header: RunHeader, now: number): RunPulse {
   const { length, posted, inbox, mark } = header;
   const { status, due } = mark;
-  return { length, posted, status, due, hasMail: inbox.length > 0, isHeld: isHeld(header, now) };
+  return { length, posted, status, due, hasInbox: inbox.length > 0, isHeld: isHeld(header, now) };
 }
 
 export function rowOf({ runId, mark, createdAt, serial = 0, listing }: RunHeader): RunRow {

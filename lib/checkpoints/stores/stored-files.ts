@@ -22,12 +22,12 @@ export function bytesOf(files: readonly StoredFile[]): number {
   return files.reduce((sum, { bytes }) => sum + bytes.length, 0);
 }
 
-/** Those of `files` that a run lacks, unless they would take it past `mostBytes`. */
+/** Those of `files` that a run lacks, unless they would take it past `maxBytes`. */
 export function filesToAdd<File extends StoredFile>(
   kept: FileTally,
   files: readonly File[],
-  mostBytes: number,
+  maxBytes: number,
 ): File[] | 'full' {
   const lacking = files.filter(({ digest }) => !kept.has(digest));
-  return lacking.length > 0 && kept.bytes + bytesOf(lacking) > mostBytes ? 'full' : lacking;
+  return lacking.length > 0 && kept.bytes + bytesOf(lacking) > maxBytes ? 'full' : lacking;
 }

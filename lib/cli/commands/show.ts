@@ -35,10 +35,10 @@ export const show: Command = {
 
 function queueLines({ queue }: RunDetail): Line[] {
   if (!queue) return [];
-  const { priority, notBefore, waitsForPermit } = queue;
+  const { priority, at, waitsForPermit } = queue;
   return [
     [`priority ${priority}`],
-    ...(notBefore === undefined ? [] : [[`not before ${dateTime(notBefore)}`]]),
+    ...(at === undefined ? [] : [[`not before ${dateTime(+at)}`]]),
     ...(waitsForPermit ? [['waits for a permit']] : []),
   ];
 }

@@ -25,7 +25,7 @@ async function serve(project: Project, args: Args, stopped: Promise<unknown>): P
     caller: args.by ?? userName(),
     mayAnswer: () => true,
     modelMayApprove: args['model-may-approve'],
-    waitMs: countOf(args, 'handle-after-ms'),
+    handleAfterMs: countOf(args, 'handle-after-ms'),
     runtime: runtime && (() => runtime),
     onError: ({ message }) => tell(['yellow', '! MCP'], `  ${message}`),
   });

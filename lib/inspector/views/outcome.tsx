@@ -7,7 +7,7 @@ import { Time } from '../ui/time';
 type Look = readonly [label: string, icon: IconName, tone: string];
 
 function lookOf({ state, response }: Outcome): Look {
-  if (state === 'timedOut') return ['Timed out', 'clock', 'plain'];
+  if (state === 'timed_out') return ['Timed out', 'clock', 'plain'];
   if (state === 'withdrawn') return ['Withdrawn', 'ban', 'plain'];
   if (state === 'closed') return ['No longer open', 'ring', 'plain'];
   const approved = isRecord(response) ? response.approved : undefined;
@@ -35,7 +35,7 @@ interface Props {
 
 /** Takes the place of the buttons. Only the user's own answer is in colour, so no other passes for it. */
 export function OutcomeLine({ outcome, attempt, isBelowDraft }: Props) {
-  const { state, by, at, response } = outcome;
+  const { state, by, closedAt, response } = outcome;
   const reason = isRecord(response) && typeof response.reason === 'string' && response.reason;
   const remark = [reason && `“${reason}”`, !attempt && 'Your text was not sent']
     .filter(Boolean)
@@ -62,7 +62,7 @@ export function OutcomeLine({ outcome, attempt, isBelowDraft }: Props) {
           {remark}
         </span>
       )}
-      {at !== undefined && <Time at={at} />}
+      {closedAt !== undefined && <Time at={closedAt} />}
     </p>
   );
 }

@@ -98,7 +98,7 @@ function outcomeOf(
   attempt: Attempt | undefined,
   isOpen: boolean | undefined,
 ): Outcome | undefined {
-  const isOverruled = told?.state === 'withdrawn' || told?.state === 'timedOut';
+  const isOverruled = told?.state === 'withdrawn' || told?.state === 'timed_out';
   if (attempt?.state === 'won' && !isOverruled)
     return { ...told, state: 'answered', response: attempt.response };
   return told ?? (attempt?.state === 'lost' || isOpen === false ? { state: 'closed' } : undefined);

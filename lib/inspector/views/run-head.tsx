@@ -116,16 +116,16 @@ export function RunHead({ api, run, route, picture, maxIterations, isGone }: Pro
   );
 }
 
-function QueueFacts({ of: { priority, notBefore, waitsForPermit } }: { of: QueuePlace }) {
+function QueueFacts({ of: { priority, at, waitsForPermit } }: { of: QueuePlace }) {
   return (
     <>
       {waitsForPermit ? (
         'Waits for a limit'
-      ) : notBefore === undefined ? (
+      ) : at === undefined ? (
         'Waits for a worker'
       ) : (
         <>
-          Starts <Time at={notBefore} />
+          Starts <Time at={at} />
         </>
       )}
       {priority !== 0 && `, with priority ${priority}`}

@@ -3,6 +3,7 @@ import {
   runAlone,
   type AgentInput,
   type AgentResponse,
+  type AgentRunPlace,
   type AgentTools,
   type ChatAgent,
   type ModelInfo,
@@ -69,11 +70,8 @@ export class Agent<
    * Runs the agent, tools and all. Given a handler's `ctx` or a tool's context, its calls are saved
    * steps of that run. Given options, nothing is stored or remembered.
    */
-  run(
-    input: AgentInput,
-    options?: Parameters<typeof runAlone>[2],
-  ): Promise<AgentResponse<TypeOf<Output>>> {
-    return runAlone(this, input, options) as Promise<AgentResponse<TypeOf<Output>>>;
+  run(input: AgentInput, where?: AgentRunPlace): Promise<AgentResponse<TypeOf<Output>>> {
+    return runAlone(this, input, where) as Promise<AgentResponse<TypeOf<Output>>>;
   }
 
   /** One call of the model. A node calls this; to talk to the agent, use `run`. */

@@ -4,7 +4,7 @@ import { checkCount, checkFunction, checkKeys, invalidOption } from '../../error
 import { quote, quoteAll } from '../../errors/phrases';
 import {
   WorkflowValidationError,
-  type CallContext,
+  type ModelCallContext,
   type ToolChoice,
   type TypeToken,
 } from '../../index';
@@ -34,7 +34,7 @@ export interface AgentSettings<Output extends TypeToken = TypeToken, T extends T
   readonly toolChoice?: ToolChoice;
   /** Called before each model call, to give what is different for it. */
   readonly prepareCall?: (
-    call: CallContext,
+    call: ModelCallContext,
   ) => PreparedCall | void | PromiseLike<PreparedCall | void>;
   /** The class or schema that the reply must fit. */
   readonly output?: Output;

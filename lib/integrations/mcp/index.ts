@@ -4,3 +4,5 @@ export type { McpContent, McpProgress, McpResult } from './result';
 export type { McpToolInfo, McpToolsOptions } from './tools';
 export { mcpHandler } from './server/handler';
 export type { McpHandlerOptions } from './server/options';
+export type { FrontEnd, FrontEndOptions } from '../../conversations/index';
+export type { Served } from '../../conversations/served';

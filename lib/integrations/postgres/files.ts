@@ -1,6 +1,6 @@
 import { distinctFiles } from '../../checkpoints/stores/stored-files';
 import { isFileDigest } from '../../messages/chat/chat-file';
-import type { RunKey, StoredFile } from '../../index';
+import type { RunKey, StoredFile } from '../storage/index';
 import type { Database } from './database';
 
 /** A query that brings files gets more time: enough to send them at 2 MB a second. */

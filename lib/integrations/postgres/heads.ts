@@ -21,7 +21,7 @@ export class Heads {
     const at = runs.push(run) - 1;
     const all = await pulses;
     const pulse = all?.[at];
-    if (!all || (pulse?.hasMail && pulse.posted > after)) return this.source.head(run, after);
+    if (!all || (pulse?.hasInbox && pulse.posted > after)) return this.source.head(run, after);
     return pulse && { length: pulse.length, posted: pulse.posted, inbox: [] };
   }
 

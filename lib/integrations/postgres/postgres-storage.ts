@@ -137,10 +137,10 @@ export class PostgresCheckpointStorage implements CheckpointStorage {
   async addFiles(
     { workflow, runId }: RunKey,
     files: readonly StoredFile[],
-    mostBytes: number,
+    maxBytes: number,
   ): Promise<'stored' | 'missing' | 'full'> {
     const { values, extraMs } = sendingOf(files);
-    return this.#call('add_files', [workflow, runId, whole(mostBytes), ...values], { extraMs });
+    return this.#call('add_files', [workflow, runId, whole(maxBytes), ...values], { extraMs });
   }
 
   readFile(run: RunKey, digest: string): Promise<Uint8Array[] | undefined> {

@@ -1,5 +1,6 @@
 import type { RequestRow, RunRow, RunStats } from '../../checkpoints/storage-lists';
-import type { RunStatus, StoredRecord } from '../../index';
+import type { RunStatus } from '../../index';
+import type { StoredRecord } from '../storage/index';
 
 /** pg gives a `bigint` as text, unless the application has told it otherwise. */
 type Int8 = string | number | bigint;

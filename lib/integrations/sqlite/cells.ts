@@ -1,4 +1,4 @@
-import type { CellChange, CellTexts } from '../../index';
+import type { CellChange, CellTexts } from '../storage/index';
 import type { Connection } from './connection';
 
 const SELECT = 'SELECT text FROM superstep_cells WHERE name = ?';

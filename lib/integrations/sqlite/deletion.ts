@@ -1,4 +1,4 @@
-import type { RunKey } from '../../index';
+import type { RunKey } from '../storage/index';
 import type { Connection } from './connection';
 import { dropAbandoned, dropFilesOfRun } from './files';
 import { dropRecords, UPDATED_AT } from './records';

@@ -1,5 +1,5 @@
 import type { FileTally } from '../../checkpoints/stores/stored-files';
-import type { RunKey } from '../../index';
+import type { RunKey } from '../storage/index';
 import type { Connection } from './connection';
 import { THE_RUN } from './runs';
 

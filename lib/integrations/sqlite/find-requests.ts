@@ -1,4 +1,4 @@
-import type { RequestFilter, RequestQuery, RequestRow } from '../../index';
+import type { RequestFilter, RequestQuery, RequestRow } from '../storage/index';
 import type { Connection } from './connection';
 import { hasTags, tagged } from './find-runs';
 import { IDS } from './serials';

@@ -1,4 +1,4 @@
-import type { Position, RunFilter, RunQuery, RunRow } from '../../index';
+import type { Position, RunFilter, RunQuery, RunRow } from '../storage/index';
 import type { Connection } from './connection';
 import { UPDATED_AT } from './records';
 import { IDS } from './serials';

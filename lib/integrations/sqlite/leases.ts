@@ -1,5 +1,6 @@
 import { FATAL_TAKEOVERS } from '../../engine/takeovers';
-import type { Lease, Renewal, RunKey, RunMail } from '../../index';
+
+import type { Lease, Renewal, RunInbox, RunKey } from '../storage/index';
 import type { Connection } from './connection';
 import { inboxOf, THE_RUN } from './runs';
 
@@ -32,7 +33,7 @@ export function renewLeases(
 ): Renewal {
   const renew = db.sql<number>(RENEW).pluck();
   const now = Date.now();
-  const [lost, mail]: [string[], RunMail[]] = [[], []];
+  const [lost, mail]: [string[], RunInbox[]] = [[], []];
   for (const runId of runIds) {
     const posted = renew.get(now, ttlMs, workflow, runId, holder);
     if (posted === undefined) lost.push(runId);

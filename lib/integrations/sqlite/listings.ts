@@ -1,4 +1,4 @@
-import type { Listing, RunIndex, RunMark } from '../../index';
+import type { Listing, RunIndex, RunMark } from '../storage/index';
 import type { Connection } from './connection';
 import { takeRequestSerials } from './serials';
 

@@ -1,4 +1,4 @@
-import type { RecordRange, StoredRecord } from '../../index';
+import type { RecordRange, StoredRecord } from '../storage/index';
 import type { Connection } from './connection';
 import { keyOf, LAST_POSITION } from './schema';
 

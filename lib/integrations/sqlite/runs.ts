@@ -1,5 +1,6 @@
 import { isOver } from '../../engine/run';
-import type { Lease, RunHead, RunKey, RunMark, RunStatus, StoredRecord } from '../../index';
+import type { RunStatus } from '../../index';
+import type { Lease, RunHead, RunKey, RunMark, StoredRecord } from '../storage/index';
 import type { Connection } from './connection';
 import { addListing, markRequests, replaceListing } from './listings';
 import { insertRecord, LENGTH } from './records';

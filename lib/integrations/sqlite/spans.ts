@@ -1,5 +1,5 @@
 import { comparePositions } from '../../checkpoints/stores/paging';
-import type { Paging, Position, RunFilter } from '../../index';
+import type { Paging, Position, RunFilter } from '../storage/index';
 import type { Connection } from './connection';
 
 /*

@@ -5,10 +5,10 @@ import { noTransactions } from '../../checkpoints/stores/header-storage';
 import { checkKeys, checkMilliseconds, invalidOption } from '../../errors/options';
 import { storeClosed } from '../../errors/run-errors';
 import { quote } from '../../errors/phrases';
+import type { CheckpointStorage } from '../../index';
 import type {
   CellChange,
   CellTexts,
-  CheckpointStorage,
   ClaimedRun,
   ClaimQuery,
   Lease,
@@ -30,7 +30,7 @@ import type {
   RunStats,
   StoredFile,
   StoredRecord,
-} from '../../index';
+} from '../storage/index';
 import { swapCells, textOfCell } from './cells';
 import { Connection, IN_MEMORY, type Settings } from './connection';
 import { deleteRun, purgeRuns } from './deletion';
@@ -141,9 +141,9 @@ export class SqliteCheckpointStorage implements CheckpointStorage {
   async addFiles(
     run: RunKey,
     files: readonly StoredFile[],
-    mostBytes: number,
+    maxBytes: number,
   ): Promise<'stored' | 'missing' | 'full'> {
-    return this.#uploading(new Upload(this.#queue(), files).addTo(this.#open(), run, mostBytes));
+    return this.#uploading(new Upload(this.#queue(), files).addTo(this.#open(), run, maxBytes));
   }
 
   async readFile(run: RunKey, digest: string): Promise<Uint8Array[] | undefined> {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { bytesOf, distinctFiles, filesToAdd } from '../../checkpoints/stores/stored-files';
 import type { FilesOutcome } from '../../checkpoints/stores/stored-files';
-import type { RunKey, StoredFile } from '../../index';
+import type { RunKey, StoredFile } from '../storage/index';
 import type { Connection } from './connection';
 import { dropAbandoned, dropUnfinished, idOfRun, tallyOf } from './files';
 import type { WriteQueue } from './write-queue';
@@ -43,15 +43,15 @@ export class Upload {
     return this.perform(commit, null, this.files);
   }
 
-  async addTo(db: Connection, run: RunKey, mostBytes: number): Promise<FilesOutcome> {
+  async addTo(db: Connection, run: RunKey, maxBytes: number): Promise<FilesOutcome> {
     const id = idOfRun(db, run);
     if (id === undefined) return 'missing';
-    const lacking = filesToAdd(tallyOf(db, id), this.files, mostBytes);
+    const lacking = filesToAdd(tallyOf(db, id), this.files, maxBytes);
     if (lacking === 'full') return lacking;
     if (lacking.length === 0) return 'stored';
     const commit = (): FilesOutcome => {
       if (idOfRun(db, run) !== id) return 'missing';
-      const stillLacking = filesToAdd(tallyOf(db, id), lacking, mostBytes);
+      const stillLacking = filesToAdd(tallyOf(db, id), lacking, maxBytes);
       if (stillLacking === 'full') return stillLacking;
       this.attach(db, id, stillLacking);
       return 'stored';

@@ -1,4 +1,5 @@
 import { leaseMsAfter } from '../../engine/takeovers';
+import type { RunStatus } from '../../index';
 import type {
   Backlog,
   ClaimedRun,
@@ -7,8 +8,7 @@ import type {
   RunKey,
   RunPulse,
   RunStats,
-  RunStatus,
-} from '../../index';
+} from '../storage/index';
 import type { Connection } from './connection';
 import { FINISHED } from './deletion';
 import { LENGTH, shortTail } from './records';
@@ -107,7 +107,7 @@ export function pulseOf(db: Connection, { workflow, runId }: RunKey): RunPulse |
     posted,
     status,
     due: due === 1,
-    hasMail: posted > inboxRead,
+    hasInbox: posted > inboxRead,
     isHeld: isHeld === 1,
   };
 }

@@ -5,6 +5,7 @@ import {
   requestForSignal,
   requestsFor,
   toPost,
+  type InboxEntry,
   type ResumeEntry,
   type Verdict,
 } from '../../engine/inbox';
@@ -134,13 +135,7 @@ export class Arrival {
       { ...entry, answers: this.answers!, input, at: this.at },
       host.plan.queueInputs,
     );
-    try {
-      const isPosted = await host.store.post(runId, position, posted);
-      if (isPosted) host.held.get(runId)?.hearMail();
-      return isPosted;
-    } catch (error) {
-      throw hasCode(error, 'STORAGE_FAILED') ? outcomeUnknown(error) : error;
-    }
+    return postEntry(host, runId, position, posted);
   }
 
   private inTurn<T>(action: () => Promise<T>): Promise<T> {
@@ -154,5 +149,16 @@ export class Arrival {
         });
       void line.pass(turn).then(() => line.isIdle && posting.delete(this.runId));
     });
+  }
+}
+
+/** False if another entry took the position first. */
+export async function postEntry(host: Host, runId: string, position: number, entry: InboxEntry) {
+  try {
+    const isPosted = await host.store.post(runId, position, entry);
+    if (isPosted) host.held.get(runId)?.hearMail();
+    return isPosted;
+  } catch (error) {
+    throw hasCode(error, 'STORAGE_FAILED') ? outcomeUnknown(error) : error;
   }
 }

@@ -29,8 +29,8 @@ import {
 /** How a `QUEUED` run stands in the queue. */
 export interface QueuePlace {
   readonly priority: number;
-  /** No worker takes it before this time, in milliseconds since 1970. */
-  readonly notBefore?: number;
+  /** No worker takes it before this time. */
+  readonly at?: Date;
   /** Whether it has begun, and is back in the queue until a `limit` has a permit for it. */
   readonly waitsForPermit: boolean;
 }
@@ -208,5 +208,5 @@ function objectOf(entries: Run['metadata']): RunMetadata {
 
 function queuePlaceOf({ priority = 0, dueAt, line }: Run): QueuePlace {
   const waitsForPermit = line !== undefined;
-  return { priority, ...(dueAt !== undefined && { notBefore: dueAt }), waitsForPermit };
+  return { priority, ...(dueAt !== undefined && { at: new Date(dueAt) }), waitsForPermit };
 }

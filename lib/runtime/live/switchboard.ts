@@ -103,7 +103,7 @@ export class Switchboard {
     for (const [at, [runId, { lines }]] of awaited.entries()) {
       const [pulse, line] = [runs[at], [...lines.values()].find((one) => !one.isShutDown)];
       const isUnfinished = ['IN_PROGRESS', 'UNDOING', 'INTERRUPTED'].includes(pulse?.status ?? '');
-      const hasWork = pulse && (isUnfinished ? pulse.due : pulse.hasMail);
+      const hasWork = pulse && (isUnfinished ? pulse.due : pulse.hasInbox);
       if (!line || !hasWork || pulse.isHeld || host.held.has(runId)) continue;
       const { runtime } = line;
       detached({ runtime }, (caller) => host.track(resumeRun(host, { runId }, caller))).catch(

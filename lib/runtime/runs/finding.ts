@@ -27,8 +27,8 @@ export interface RunCountOptions {
   readonly metadata?: RunMetadata;
   readonly labels?: RunMetadata;
   /** Neither moment is included. */
-  readonly createdAfter?: Date;
-  readonly createdBefore?: Date;
+  readonly createdAfter?: Date | number;
+  readonly createdBefore?: Date | number;
 }
 
 export interface RunListOptions extends RunCountOptions, PageOptions {}
@@ -157,8 +157,8 @@ function filterOf(options: RunCountOptions): RunFilter {
     status,
     hasPendingRequests,
     tags: tags.length > 0 ? tags : undefined,
-    createdAfter: takeMoment('createdAfter', options.createdAfter),
-    createdBefore: takeMoment('createdBefore', options.createdBefore),
+    createdAfter: takeBound('createdAfter', options.createdAfter),
+    createdBefore: takeBound('createdBefore', options.createdBefore),
   };
 }
 
@@ -191,4 +191,9 @@ function summaryOf(row: RunRow): RunSummary {
     labels,
     cursor: cursorAt(row),
   };
+}
+
+/** A listed run's `createdAt` is a number, and can be given back as it is. */
+function takeBound(name: string, bound: Date | number | undefined): number | undefined {
+  return takeMoment(name, typeof bound === 'number' ? new Date(bound) : bound);
 }

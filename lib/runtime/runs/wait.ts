@@ -13,7 +13,7 @@ const AWAITED = { isAwaited: true };
 export async function waitForRun(host: Host, runId: string, halt: Halt): Promise<RunResult> {
   const { store, time, codec } = host;
   const isStill = (pulse: RunPulse | undefined) =>
-    !pulse || (!needsNobody(pulse) && !pulse.hasMail) || host.shutdowns > 0;
+    !pulse || (!needsNobody(pulse) && !pulse.hasInbox) || host.shutdowns > 0;
   const look = () => halt.race(store.peek(runId));
   const ended = store.justEnded(runId);
   if (ended) return new RunResult(runId, ended, codec, 0);

@@ -187,7 +187,7 @@ export class Alarms {
       if (claimed) return this.work(claimed);
       // The holder may only be looking at the run, or come to rest without having seen the signal.
       const [pulse] = host.shutdowns === 0 ? (await host.store.poll([runId])).runs : [];
-      if (pulse && (pulse.hasMail || (pulse.due && isResting(pulse.status)))) this.retry(runId);
+      if (pulse && (pulse.hasInbox || (pulse.due && isResting(pulse.status)))) this.retry(runId);
     });
     forget();
   }

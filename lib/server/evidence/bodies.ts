@@ -95,11 +95,11 @@ export interface DeliveryPage {
 
 export interface RequestOutcome {
   /** A cancel withdraws. `closed` says that the log no longer tells how. */
-  readonly state: 'open' | 'answered' | 'timedOut' | 'withdrawn' | 'closed';
+  readonly state: 'open' | 'answered' | 'timed_out' | 'withdrawn' | 'closed';
   /** Of a server with `authorize`, only a yes or a no. */
   readonly response?: unknown;
   readonly by?: string;
-  readonly at?: number;
+  readonly closedAt?: number;
 }
 
 export interface RunChat {

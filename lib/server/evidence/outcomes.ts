@@ -33,7 +33,7 @@ function inInbox(run: Run, unread: readonly InboxEntry[], id: string): RequestOu
   for (const [position, entry] of unread.entries()) {
     if (entry.kind === 'cancel') return { state: 'withdrawn', by: entry.by };
     if (entry.kind === 'timeout') {
-      if (entry.requestIds.includes(id)) return { state: 'timedOut' };
+      if (entry.requestIds.includes(id)) return { state: 'timed_out' };
       continue;
     }
     const { signal, answers, input } = entry;
@@ -51,7 +51,7 @@ async function inLog(evidence: Evidence, runId: string, id: string, span: [numbe
   let last: { change: Change; at: number | undefined } | undefined;
   await evidence.retrace(runId, span, (run, change, at) => {
     const isOpen = run.flow.requests.has(id);
-    if (last && !isOpen) outcome = { ...closedBy(last.change, id), at: last.at };
+    if (last && !isOpen) outcome = { ...closedBy(last.change, id), closedAt: last.at };
     last = isOpen && change ? { change, at } : undefined;
   });
   return outcome;
@@ -66,7 +66,7 @@ function among(answers: Answers, id: string): RequestOutcome | undefined {
   const [found, response, { by, endedBy } = {}] = answers.find(([other]) => other === id) ?? [];
   if (found === undefined) return undefined;
   if (!endedBy) return { state: 'answered', response, by };
-  return { state: endedBy === 'clock' ? 'timedOut' : 'withdrawn' };
+  return { state: endedBy === 'clock' ? 'timed_out' : 'withdrawn' };
 }
 
 /** An answer is one of the run's messages, which `authorize` may keep from those who only answer. */

@@ -26,7 +26,7 @@ export function compileWorkflow(
   owner.setupEdges(graph as never);
 
   const { name, description, recursionLimit, maxIterations } = services.config;
-  const { pauseBefore, pauseAfter } = services.config;
+  const { pauseBefore, pauseAfter, graphVersion: version } = services.config;
   const { keepLast, keepFinishedMs, maxRunBytes } = services.config;
   const keeping = { keepLast, keepFinishedMs, maxRunBytes };
   checkCheckpointOptions(keeping);
@@ -44,6 +44,7 @@ export function compileWorkflow(
       description,
       maxIterations: recursionLimit,
       interceptors,
+      version,
       schedule,
       pauseBefore,
       pauseAfter,

@@ -15,8 +15,10 @@ export type LlmProvider = (typeof PROVIDERS)[number];
 export interface WorkflowConfig extends CheckpointOptions {
   readonly name: string;
   readonly description: string;
-  /** `1.0.0` by default. */
+  /** A label of your own; `1.0.0` by default. */
   readonly version?: string;
+  /** Stored runs of a lower one move to this graph, as with a builder's `version`. */
+  readonly graphVersion?: number;
   /** By default `LLM_PROVIDER`, or else `openai`. Any text compiles, since a field's literal widens. */
   readonly llmProvider?: LlmProvider | (string & {});
   /** By default `LLM_MODEL`, or else `gpt-4.1-mini`. */
@@ -67,7 +69,7 @@ export type ResolvedConfig = WorkflowConfig & Readonly<ReturnType<typeof default
 
 const WITHOUT_DEFAULT = [
   ...(['name', 'description', 'llmBaseUrl', 'llmApiKey', 'accountCode', 'audit'] as const),
-  ...(['guardrails', 'tenantDb', 'storage', 'interceptors', 'schedule'] as const),
+  ...(['guardrails', 'tenantDb', 'storage', 'interceptors', 'schedule', 'graphVersion'] as const),
   ...(['keepLast', 'keepFinishedMs', 'maxRunBytes', 'pauseBefore', 'pauseAfter'] as const),
 ] satisfies (keyof WorkflowConfig)[];
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import type { CellChange, CheckpointStorage } from '../../index';
+import type { CheckpointStorage } from '../../index';
+import type { CellChange } from '../../integrations/storage/index';
 import { lapse, newCell, same, type Rules } from './fixture';
 
 const PRINTABLE = String.fromCharCode(...Array.from({ length: 95 }, (_, at) => 32 + at));

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
-import type { StoredFile } from '../../index';
+import type { StoredFile } from '../../integrations/storage/index';
 import {
   ALL,
   EPOCH,
@@ -94,7 +94,7 @@ export const fileRules: Rules = {
     await f.append(record(1));
   },
 
-  async 'addFiles stores all or none within mostBytes, and counts each digest once'(f) {
+  async 'addFiles stores all or none within maxBytes, and counts each digest once'(f) {
     const [opening, a, b, c] = [newFile(100), newFile(50), newFile(51), newFile(49)];
     await f.create(f.run, mark({ files: [opening] }));
     await f.create(f.key('other'), mark({ files: [b] }));
@@ -147,7 +147,7 @@ export const fileRules: Rules = {
     }
   },
 
-  async 'rivals cannot pass mostBytes together, and a file that they all add counts once'(f) {
+  async 'rivals cannot pass maxBytes together, and a file that they all add counts once'(f) {
     for (const size of [100, LARGE]) {
       const [run, shared] = [f.key(`${size}`), newFile(size)];
       await f.create(run);

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
+import type { CheckpointStorage } from '../../index';
 import type {
   Backlog,
-  CheckpointStorage,
   ClaimedRun,
   ClaimQuery,
   Lease,
@@ -17,7 +17,7 @@ import type {
   RunQuery,
   RunRow,
   StoredRecord,
-} from '../../index';
+} from '../../integrations/storage/index';
 
 export type Rules = Record<string, (fixture: Fixture) => Promise<void>>;
 

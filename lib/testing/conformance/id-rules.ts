@@ -1,4 +1,4 @@
-import type { RunKey } from '../../index';
+import type { RunKey } from '../../integrations/storage/index';
 import {
   ALL,
   first,

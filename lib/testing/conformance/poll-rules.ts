@@ -57,15 +57,15 @@ export const pollRules: Rules = {
   async 'a pulse follows the log, the mark, the inbox and the lease'(f) {
     await f.create();
     await f.append(record(1));
-    const pulse = { length: 2, posted: 0, status: 'IN_PROGRESS', due: true, hasMail: false };
+    const pulse = { length: 2, posted: 0, status: 'IN_PROGRESS', due: true, hasInbox: false };
     same(await f.pulse(), { ...pulse, isHeld: true });
     await f.store.post(f.run, 1, 'entry');
     await f.store.acquire(f.run, brief(OWNER), false);
     await lapse();
-    same(await f.pulse(), { ...pulse, posted: 1, hasMail: true, isHeld: false });
+    same(await f.pulse(), { ...pulse, posted: 1, hasInbox: true, isHeld: false });
     await f.append(record(2), { ...FINISHED, inboxRead: 1, releases: true });
     const last = { length: 3, posted: 1, status: 'IDLE', due: false };
-    same(await f.pulse(), { ...last, hasMail: false, isHeld: false });
+    same(await f.pulse(), { ...last, hasInbox: false, isHeld: false });
   },
 
   async 'hasWork says whether a claim would find a run'(f) {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import type { RunMark, RunStatus } from '../../index';
+import type { RunStatus } from '../../index';
+import type { RunMark } from '../../integrations/storage/index';
 import {
   ALL,
   brief,

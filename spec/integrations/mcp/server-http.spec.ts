@@ -148,7 +148,7 @@ it('refuses wrong options and workflows', () => {
   for (const [workflows, options, words] of [
     [[named('a')], { identify: undefined }, 'identify'],
     [[named('a')], { origins: ['example.com'] }, 'origins'],
-    [[named('a')], { waitMs: 0 }, 'waitMs'],
+    [[named('a')], { handleAfterMs: 0 }, 'handleAfterMs'],
     [[named('a')], { modelMayApprove: 'no' }, 'modelMayApprove'],
     [named('a'), {}, 'a list'],
     [[undefined], {}, 'a built workflow'],

@@ -312,7 +312,7 @@ describe.each(CLIENTS)('with %s', (kind) => {
     });
 
     it('gives a handle for a slow run, which a cancelled look does not stop', async () => {
-      const { server, gate } = await setUp({ waitMs: 100 });
+      const { server, gate } = await setUp({ handleAfterMs: 100 });
       const { call } = await connect(kind, server);
       const { handle, status } = await call('refunds', { message: 'hold on' });
       expect(status).toBe('working');
@@ -329,7 +329,7 @@ describe.each(CLIENTS)('with %s', (kind) => {
     });
 
     it('stops a run by its handle', async () => {
-      const { server, gate } = await setUp({ waitMs: 50 });
+      const { server, gate } = await setUp({ handleAfterMs: 50 });
       const { call } = await connect(kind, server);
       const { handle } = await call('refunds', { message: 'hold on' });
       await gate.reached;

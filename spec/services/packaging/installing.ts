@@ -44,7 +44,7 @@ export function installing() {
         console.log(JSON.stringify({ names, differing }));
       });`;
     const { names, differing } = await printedBy(bare, '--eval', script);
-    expect(names).not.toEqual([]);
+    expect(names.length > 0).toBe(entry !== 'superstep/storage');
     expect(names).not.toContain('default');
     expect(differing).toEqual([]);
   });

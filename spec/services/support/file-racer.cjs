@@ -58,7 +58,7 @@ const roles = {
   },
 
   async purge() {
-    const isLeft = (pulse) => pulse && !pulse.hasMail;
+    const isLeft = (pulse) => pulse && !pulse.hasInbox;
     for (const run of ids.map(key))
       while (isLeft((await storage.poll({ now: 2, workflows: [], runs: [run] })).runs[0]))
         if (await storage.purge('test', 2, 1)) won('purged');

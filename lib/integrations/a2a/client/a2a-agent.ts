@@ -3,14 +3,12 @@ import {
   runAlone,
   type AgentInput,
   type AgentResponse,
-  type AgentRunOptions,
+  type AgentRunPlace,
   type AgentTools,
   type ChatAgent,
   type ModelInfo,
   type ModelReply,
   type ModelRequest,
-  type ToolContext,
-  type WorkflowContext,
 } from '../../../index';
 import { digestOf } from '../../../messages/digest';
 import { sdk } from '../sdk';
@@ -43,10 +41,7 @@ export class A2aAgent implements ChatAgent {
    * Has the agent reply. Given a handler's `ctx` or a tool's context, that is a saved step of the
    * run. Given options, nothing is stored or remembered.
    */
-  run(
-    input: AgentInput,
-    where?: AgentRunOptions | WorkflowContext | ToolContext,
-  ): Promise<AgentResponse> {
+  run(input: AgentInput, where?: AgentRunPlace): Promise<AgentResponse> {
     return runAlone(this, input, where);
   }
 

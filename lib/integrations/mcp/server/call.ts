@@ -39,7 +39,7 @@ export class Call {
     private readonly ctx: ServerContext,
   ) {
     this.report = progressOf(ctx);
-    this.deadline = performance.now() + tools.waitMs;
+    this.deadline = performance.now() + tools.handleAfterMs;
   }
 
   async perform(name: string, args: Record<string, unknown>): Promise<Result> {
@@ -141,7 +141,7 @@ export class Call {
         run.closed(requestId, signal),
       ]),
     );
-    const least = Math.min(this.tools.waitMs, AFTER_FORM_MS);
+    const least = Math.min(this.tools.handleAfterMs, AFTER_FORM_MS);
     this.deadline = Math.max(this.deadline, performance.now() + least);
     this.asked.add(requestId);
     return form ? this.submit(run, { [requestId]: form }) : run.thread.follow();

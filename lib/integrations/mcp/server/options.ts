@@ -7,16 +7,21 @@ export interface McpHandlerOptions extends FrontEndOptions {
   /** The pages that may call, such as `https://app.example.com`. Every other `Origin` is refused. */
   readonly origins?: readonly string[];
   /** How long a call waits for its run before it gives a handle; 30,000 by default. */
-  readonly waitMs?: number;
+  readonly handleAfterMs?: number;
   /** Lets the tool `answer_run` make the decisions that `mayAnswer` allows. Otherwise only a person does, in a form. */
   readonly modelMayApprove?: boolean;
 }
 
 export function checkOptions(options: McpHandlerOptions): void {
-  checkFrontEndOptions('mcpHandler', options, ['name', 'origins', 'waitMs', 'modelMayApprove']);
-  const { name, origins = [], waitMs, modelMayApprove } = options;
+  checkFrontEndOptions('mcpHandler', options, [
+    'name',
+    'origins',
+    'handleAfterMs',
+    'modelMayApprove',
+  ]);
+  const { name, origins = [], handleAfterMs, modelMayApprove } = options;
   checkId('name', name);
-  checkDuration('waitMs', waitMs, 1);
+  checkDuration('handleAfterMs', handleAfterMs, 1);
   checkFlag('modelMayApprove', modelMayApprove);
   if (!Array.isArray(origins) || !origins.every((text: string) => originOf(text)))
     throw invalidOption('origins', 'a list such as ["https://app.example.com"]', origins);

@@ -41,13 +41,13 @@ export class Tools {
   readonly workflows: readonly WorkflowTool[];
   readonly definitions: Tool[];
   readonly serverName: string;
-  readonly waitMs: number;
+  readonly handleAfterMs: number;
 
   constructor(served: readonly Served[], options: McpHandlerOptions) {
     if (!Array.isArray(served) || served.length === 0)
       throw invalidOption('workflows', 'a list of at least one workflow', served);
     this.serverName = options.name ?? 'superstep';
-    this.waitMs = options.waitMs ?? DEFAULT_CALL_WAIT_MS;
+    this.handleAfterMs = options.handleAfterMs ?? DEFAULT_CALL_WAIT_MS;
     this.workflows = served.map((one: Served) => new WorkflowTool(one, options));
     this.definitions = [
       ...this.workflows.map(({ definition }) => definition),

@@ -95,7 +95,7 @@ const poll = routine('poll', {
     'runs', ARRAY(
       SELECT ${first(
         `json_build_object('length', length, 'posted', posted, 'status', status, 'due', due,
-          'hasMail', posted > inbox_read, 'isHeld', NOT ${IS_FREE})`,
+          'hasInbox', posted > inbox_read, 'isHeld', NOT ${IS_FREE})`,
         'run_id = w.run_id',
       )} FROM unnest(_run_workflows, _runs) AS w (workflow, run_id))
   ) INTO _result;`,

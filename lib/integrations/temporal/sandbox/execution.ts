@@ -71,7 +71,7 @@ export class Execution {
     const { run } = journal;
     const mustCancel = () => this.isCancelled && !isOver(run);
     const isFull = () => isHistoryFull() && journal.fits;
-    const hasNews = () => this.hasMail || alarm.hasRung || versions.newer !== undefined;
+    const hasNews = () => this.hasInbox || alarm.hasRung || versions.newer !== undefined;
     for (;;) {
       if (this.call.hasEnded) {
         await this.call.close();
@@ -86,7 +86,7 @@ export class Execution {
       } else if (this.hasNextInput) {
         journal.record(startOf(run, {}));
         journal.publisher.publish();
-      } else if (this.hasMail || (wakesAt(run) ?? Infinity) <= Date.now()) {
+      } else if (this.hasInbox || (wakesAt(run) ?? Infinity) <= Date.now()) {
         this.wake();
       } else if (versions.newer) {
         await versions.move(traffic, port.site);
@@ -111,7 +111,7 @@ export class Execution {
   }
 
   /** Whether a run that does not work has entries to take. Answers to one that has stopped wait for a resume. */
-  private get hasMail(): boolean {
+  private get hasInbox(): boolean {
     const { run, inbox } = this.port.journal;
     if (inbox.length === 0) return false;
     return isSettled(run) || run.status === 'QUEUED' || onlyKeepsSignals(run, inbox);
