@@ -1,5 +1,4 @@
-import { execFileSync } from 'node:child_process';
-import { copyFileSync, cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -21,13 +20,8 @@ let folder, samples;
 beforeAll(() => {
   folder = mkdtempSync(join(tmpdir(), 'superstep-desk-'));
   samples = compileInto(folder);
-  // The page is built from a copy, since the test of the package empties dist/ meanwhile.
-  for (const name of ['lib', 'tsconfig.json']) {
-    cpSync(join(root, name), join(folder, name), { recursive: true });
-  }
-  execFileSync(process.execPath, [join(folder, 'lib/inspector/build.mjs')]);
   const page = 'dist/inspector.json';
-  copyFileSync(join(folder, page), join(samples, 'node_modules/superstep', page));
+  copyFileSync(join(root, page), join(samples, 'node_modules/superstep', page));
 });
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import process from 'node:process';
 import { runInContext } from 'node:vm';
 import { TestEnvironment } from 'jest-environment-node';
 import { disableAsyncStorages } from './async-storages.mjs';
@@ -6,6 +7,10 @@ import { disableAsyncStorages } from './async-storages.mjs';
 /** The language's own globals, less `Date`, which fake timers replace. */
 const BUILT_INS = `Array, ArrayBuffer, BigInt, Boolean, Error, Function, JSON, Map, Math, Number,
   Object, Promise, Reflect, RegExp, Set, String, Symbol, TypeError, WeakMap, WeakSet`;
+
+// See spec/services/support/run.ts. The tests and their children read these variables.
+const { SUPERSTEP_SERVICES = '[]', JEST_WORKER_ID = 1 } = process.env;
+Object.assign(process.env, JSON.parse(SUPERSTEP_SERVICES)[JEST_WORKER_ID - 1]);
 
 /** Jest's Node environment, made faster. */
 export default class extends TestEnvironment {

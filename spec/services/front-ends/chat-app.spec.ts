@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { scriptedModel } from '../../../samples/chat-app/scripted-model';
 import { startServer } from '../../../samples/chat-app/server';
@@ -24,7 +23,6 @@ const faults = [];
 const stops = [];
 
 beforeAll(async () => {
-  execFileSync(process.execPath, [join(root, 'lib/inspector/build.mjs')]);
   browser = await launchChromium();
 });
 afterAll(() => browser?.close());

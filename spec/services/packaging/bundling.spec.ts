@@ -21,7 +21,8 @@ beforeAll(async () => {
 }, INSTALL_TIMEOUT_MS);
 
 it('tries every entry point', () => {
-  expect(names).toEqual(expect.arrayContaining(entryPoints.map((entry) => basename(entry))));
+  const withCode = entryPoints.map((entry) => basename(entry)).filter((name) => name !== 'storage');
+  expect(names).toEqual(expect.arrayContaining(withCode));
 });
 
 describe.each(names)('esbuild bundles %s with only its own peers', (name) => {

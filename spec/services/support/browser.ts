@@ -1,5 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { serve } from 'superstep/server';
 import { launchChromium } from '../../support/chromium.cjs';
 
@@ -11,7 +9,6 @@ const requested = [];
 const faults = [];
 
 beforeAll(async () => {
-  execFileSync(process.execPath, [join(__dirname, '../../../lib/inspector/build.mjs')]);
   browser = await launchChromium();
 });
 

@@ -1,12 +1,19 @@
 /** Starts the services, runs one folder's tests against them, and cleans up. Other arguments go to jest. */
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
 import { postgres } from './postgres-server';
 import { scratch } from './scratch';
 import type { Service } from './service';
 import { temporal } from './temporal-server';
 
-const SERVICES: Service[] = [scratch, postgres, temporal];
+/** Each of jest's workers gets its own, since a test may restart one. */
+const SERVICES: Service[] = [postgres, temporal];
+const MOST_WORKERS = 4;
+
+/** The soak measures the event loop, so it has one. The other tests often wait, so they have more than there are cores. */
+const workersFor = (folder: string) =>
+  folder.endsWith('soak') ? 1 : Math.min(availableParallelism() + 1, MOST_WORKERS);
 
 async function main(folder: string, jestArguments: string[]): Promise<number> {
   const cleanUps = [];
@@ -20,11 +27,20 @@ async function main(folder: string, jestArguments: string[]): Promise<number> {
     });
   }
   try {
-    for (const start of SERVICES) Object.assign(env, await start((undo) => cleanUps.unshift(undo)));
+    const onCleanUp = (undo) => cleanUps.unshift(undo);
+    Object.assign(env, await scratch(onCleanUp));
+    const byWorker = Array.from({ length: workersFor(folder) }, () => ({}));
+    for (const own of byWorker)
+      for (const start of SERVICES) Object.assign(own, await start(onCleanUp));
+    env.SUPERSTEP_SERVICES = JSON.stringify(byWorker);
+    execFileSync(process.execPath, [require.resolve('../../../lib/inspector/build.mjs')]);
     if (isInterrupted) return 1;
     const selection = ['--roots', folder, '--testPathIgnorePatterns', '/node_modules/'];
-    // One file at a time, since a test may restart a service.
-    const command = [require.resolve('jest/bin/jest'), ...selection, '--runInBand'];
+    const command = [
+      require.resolve('jest/bin/jest'),
+      ...selection,
+      `--maxWorkers=${byWorker.length}`,
+    ];
     jest = spawn(process.execPath, [...command, ...jestArguments], { env, stdio: 'inherit' });
     const [code] = await once(jest, 'exit');
     return code ?? 1;

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from './service';
 
 /** A folder that outlasts a test file, so that the files can share what is slow to make. */
@@ -16,12 +17,27 @@ export function inScratch(...path: string[]): string {
   return join(folder, ...path);
 }
 
-/** Fills `folder`, unless an earlier test file has. The files run one at a time, so none races. */
+/** Fills `folder`, unless another test file has, or is doing so. */
 export async function makeOnce(folder: string, fill: () => Promise<unknown>): Promise<void> {
-  const marker = `${folder}.made`;
+  const [marker, lock] = [`${folder}.made`, `${folder}.lock`];
+  while (!existsSync(marker) && !tryToLock(lock)) await sleep(200);
   if (existsSync(marker)) return;
-  rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder);
-  await fill();
-  writeFileSync(marker, '');
+  try {
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(folder);
+    await fill();
+    writeFileSync(marker, '');
+  } finally {
+    rmSync(lock);
+  }
+}
+
+function tryToLock(path: string): boolean {
+  try {
+    writeFileSync(path, '', { flag: 'wx' });
+    return true;
+  } catch (error) {
+    if (error.code === 'EEXIST') return false;
+    throw error;
+  }
 }
