@@ -263,7 +263,7 @@ it('tells how each request has ended, and who ended it, however much has happene
     const [{ requestId }] = (await workflow.run(options, { runId })).getPendingRequests();
     await end(requestId);
     await clock.advance(0);
-    const { at: _, ...outcome } = (
+    const { closedAt: _, ...outcome } = (
       await api.get(`/test/runs/${runId}/requests/${encodeURIComponent(requestId)}`)
     ).body;
     return outcome;
