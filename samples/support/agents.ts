@@ -1,7 +1,7 @@
 import { anthropic } from '@ai-sdk/anthropic';
 import { createAzure } from '@ai-sdk/azure';
 import { openai } from '@ai-sdk/openai';
-import type { ModelCallContext, ChatAgent, TypeToken } from 'superstep';
+import type { ChatAgent, ModelCallContext, TypeToken } from 'superstep';
 import { Agent, toAgentTools, type Tools } from 'superstep/ai';
 import { ScriptedAgent, type ScriptedAgentOptions } from 'superstep/testing';
 
@@ -16,10 +16,6 @@ export interface SampleAgentOptions<Output extends TypeToken> {
   readonly replies: ScriptedAgentOptions['replies'];
 }
 
-export interface SampleAgent<Output extends TypeToken> extends ChatAgent {
-  readonly output?: Output;
-}
-
 const model = modelFromEnvironment();
 let hasAnnounced = false;
 
@@ -28,11 +24,11 @@ export function sampleAgent<const Output extends TypeToken = TypeToken>({
   instructions,
   replies,
   ...shared
-}: SampleAgentOptions<Output>): SampleAgent<Output> {
+}: SampleAgentOptions<Output>): ChatAgent<Output> {
   announce();
   if (model) return new Agent({ ...shared, instructions, model });
   const tools = toAgentTools(shared.tools ?? {});
-  return new ScriptedAgent({ ...shared, instructions, tools, replies }) as SampleAgent<Output>;
+  return new ScriptedAgent({ ...shared, instructions, tools, replies });
 }
 
 function modelFromEnvironment() {

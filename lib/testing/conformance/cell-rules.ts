@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { CheckpointStorage } from '../../index';
-import type { CellChange } from '../../integrations/storage/index';
+import type { CellChange } from '../../checkpoints/storage-work';
 import { lapse, newCell, same, type Rules } from './fixture';
 
 const PRINTABLE = String.fromCharCode(...Array.from({ length: 95 }, (_, at) => 32 + at));

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { ClaimedRun } from '../../integrations/storage/index';
+import type { ClaimedRun } from '../../checkpoints/storage-work';
 import {
   ALL,
   brief,

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
-import type { StoredFile } from '../../integrations/storage/index';
+import type { StoredFile } from '../../checkpoints/storage';
 import {
   ALL,
   EPOCH,

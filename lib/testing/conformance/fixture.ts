@@ -6,18 +6,11 @@ import type {
   Backlog,
   ClaimedRun,
   ClaimQuery,
-  Lease,
-  Listing,
   Queueing,
-  RecordRange,
-  RequestQuery,
-  RunKey,
-  RunMark,
   RunPulse,
-  RunQuery,
-  RunRow,
-  StoredRecord,
-} from '../../integrations/storage/index';
+} from '../../checkpoints/storage-work';
+import type { Lease, RecordRange, RunKey, RunMark, StoredRecord } from '../../checkpoints/storage';
+import type { Listing, RequestQuery, RunQuery, RunRow } from '../../checkpoints/storage-lists';
 
 export type Rules = Record<string, (fixture: Fixture) => Promise<void>>;
 

@@ -1,4 +1,4 @@
-import type { RunKey } from '../../integrations/storage/index';
+import type { RunKey } from '../../checkpoints/storage';
 import {
   ALL,
   first,

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { RunFilter } from '../../integrations/storage/index';
+import type { RunFilter } from '../../checkpoints/storage-lists';
 import {
   EPOCH,
   FINISHED,

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { RunMark } from '../../integrations/storage/index';
+import type { RunMark } from '../../checkpoints/storage';
 import {
   ALL,
   EPOCH,

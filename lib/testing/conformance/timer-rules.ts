@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { RunStatus } from '../../index';
-import type { RunMark } from '../../integrations/storage/index';
+import type { RunMark } from '../../checkpoints/storage';
 import {
   ALL,
   brief,
