@@ -10,15 +10,14 @@ import {
   type Message,
   type Request,
   type Undo,
+  type Value,
 } from './flow';
-import type { Run } from './run';
+import type { Movable } from './moving';
+import { passedSources } from './passed-sources';
 import { topologyOf, type Topology } from './topology';
 
 /** Names each thing that a moved run holds, and that its new graph has no place for. */
-export function misplaced(
-  { shape, flow, undos }: Pick<Run, 'shape' | 'flow' | 'undos'>,
-  old: Shape,
-): string[] {
+export function misplaced({ shape, flow, undos }: Movable, old: Shape): string[] {
   const found = new Set<string>();
   const top = topologyOf(shape);
   const checkUndo = ({ path = [], node }: Undo) => {
@@ -59,6 +58,11 @@ class Inspection {
         this.demand(isJoined, `a message from ${quote(source)} in the join into ${quote(target)}`);
       }
     }
+    for (const [source, target] of passedSources(this.shape, this.old, flow))
+      this.demand(
+        false,
+        `work that is already past ${quote(source)}, a new source of the join into ${quote(target)}`,
+      );
     for (const batch of flow.batches.values()) this.checkBatch(batch);
     for (const { messages, deliveries } of superstepsOf(flow)) {
       for (const one of messages) if (one.kind === 'undo') this.checkUndo(one.undo);
@@ -80,7 +84,29 @@ class Inspection {
     else if (message.kind === 'undo') this.checkUndo(message.undo);
     else if (message.kind !== 'sent') return;
     else if (message.isFailure) this.checkFailure(message.from, message.to!);
-    else this.checkSend(message.from, message.to, 'a message');
+    else this.checkSent(message.from, message);
+  }
+
+  private checkSent(from: string, { to, value }: { to?: string; value: Value }): void {
+    this.checkSend(from, to, 'a message');
+    if (to === undefined && this.topology.isStateGraph) this.checkPicks(from, value);
+  }
+
+  /** A state graph's node has run its routers already, and its message lists what they picked. */
+  private checkPicks(from: string, value: Value): void {
+    const picks = Array.isArray(value) ? (value as string[]) : [];
+    const [now, before] = [waysOf(this.shape, from), waysOf(this.old, from)];
+    for (const pick of picks)
+      this.demand(
+        pick === this.shape.end || now.has(pick),
+        `the route from ${quote(from)} to ${quote(pick)}`,
+      );
+    // A new router would not be asked, so it cannot stand in for an edge.
+    if (![...now.values()].includes('picked')) return;
+    for (const [to, way] of before) {
+      const isKept = way === 'picked' || now.get(to) === 'always' || picks.includes(to);
+      this.demand(isKept, `the route from ${quote(from)} to ${quote(to)}`);
+    }
   }
 
   /** A child's requests are checked in the child. */
@@ -133,7 +159,7 @@ class Inspection {
     if ('answers' in dispatch) for (const at of dispatch.answers) this.checkMessage(messages[at]!);
     for (const to of effects?.failure?.to ?? []) this.checkFailure(node, to);
     if (slot || !effects) return;
-    for (const { to } of effects.sends ?? []) this.checkSend(node, to, 'a message');
+    for (const sent of effects.sends ?? []) this.checkSent(node, sent);
     for (const one of effects.requests ?? [])
       this.checkRequest({ ...one, node, asker: node, seq: 0 });
     if (effects.child) this.checkSend(node, undefined, 'a message');
@@ -146,6 +172,17 @@ class Inspection {
   private demand(hasPlace: unknown, thing: string): void {
     if (!hasPlace) this.found.add(thing + this.where);
   }
+}
+
+/** How a state graph goes from `node` to each of its targets but the end. */
+function waysOf({ edges, end }: Shape, node: string): Map<string, 'always' | 'picked'> {
+  const ways = new Map<string, 'always' | 'picked'>();
+  for (const edge of edges) {
+    if (edge.kind === 'fanIn' && edge.from.includes(node)) ways.set(edge.to, 'always');
+    if (edge.kind === 'edge' && edge.from === node && edge.to !== end)
+      ways.set(edge.to, edge.conditional ? 'picked' : 'always');
+  }
+  return ways;
 }
 
 const outlets = new WeakMap<Shape, Map<string, string[]>>();

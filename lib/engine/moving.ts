@@ -19,6 +19,8 @@ export interface Renames {
   readonly nodes: ReadonlyMap<string, { readonly child?: Renames }>;
 }
 
+export type Movable = Pick<Run, 'shape' | 'flow' | 'undos'>;
+
 /** The shape that a run of `old` has in `next`. Nodes that it knows keep their first id and their order. */
 export function shapeAfterMove(old: Shape | undefined, next: Shape, renames: Renames): Shape {
   if (!old) return next;
@@ -41,7 +43,7 @@ export function shapeAfterMove(old: Shape | undefined, next: Shape, renames: Ren
 }
 
 /** What the move changes of the run, which stays as it is. A node that is gone keeps its id. */
-export function moved(run: Run, shape: Shape): Pick<Run, 'shape' | 'flow' | 'undos'> {
+export function moved(run: Movable, shape: Shape): Movable {
   const renaming = new Renaming(run.shape, shape);
   const undos = run.undos && mapValues(run.undos, (undo) => renaming.undo(undo));
   return { shape, flow: renaming.flow(run.flow, renaming), undos };

@@ -119,7 +119,7 @@ export function graphChanged(
 ): SuperstepError {
   const fix = canAdopt
     ? 'It has no work left, so new input with { adoptGraph: true } moves it onto the new one'
-    : "To move the run to the new graph, raise the builder's version";
+    : "To move the run to the new graph, raise the workflow's version (a state workflow's graphVersion)";
   return new SuperstepError(
     'GRAPH_CHANGED',
     `The graph has changed since run ${quote(runId)} began: ${listSome(changes, '; ')}. ${fix}.`,
@@ -135,7 +135,7 @@ export function misplacedInVersion(
   return new SuperstepError(
     'GRAPH_CHANGED',
     `Run ${quote(runId)} cannot move to version ${version}, which has no place for ${listSome(things, '; ')}. ` +
-      'The run is intact. Keep those nodes and edges until it has passed them, or list a new id in renamed.',
+      "The run is intact. Keep those nodes and edges until it has passed them, or list a new id in a builder's renamed.",
     { runId },
   );
 }

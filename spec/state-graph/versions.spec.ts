@@ -1,5 +1,5 @@
 import { InMemoryCheckpointStorage } from 'superstep';
-import { handoff, sequential } from 'superstep/patterns';
+import { concurrent, handoff, sequential } from 'superstep/patterns';
 import { END, START, StateGraph, StateWorkflow } from 'superstep/state-graph';
 import { ScriptedAgent } from 'superstep/testing';
 import { answerAll, failureOf } from '../support/helpers';
@@ -15,10 +15,23 @@ const act = (name) => async (_, ctx) => ({
   log: [name === 'ask' ? await ctx.ask('?', { response: String }) : name],
 });
 
-function graphOf(names, options) {
+function nodesOf(names) {
   const graph = new StateGraph(SPEC);
   for (const name of names) graph.addNode(name, act(name));
-  return wire(graph, names).compile({ name: 'graph', ...options });
+  return graph;
+}
+
+const graphOf = (names, options = {}) =>
+  wire(nodesOf(names), names).compile({ name: 'graph', ...options });
+
+/** The run must be refused by `check` and by `resume`, and stay as it was. */
+async function expectRefused(workflow, waiting, answer, thing) {
+  const error = { code: 'GRAPH_CHANGED', message: expect.stringContaining(thing) };
+  expect(await workflow.runs.check()).toMatchObject([{ error }]);
+  expect(await failureOf(workflow.resume(answerAll(waiting, answer)))).toMatchObject(error);
+  expect((await workflow.runs.get(waiting.runId)).getPendingRequests()).toEqual(
+    waiting.getPendingRequests(),
+  );
 }
 
 it('moves a state graph that waits in a node to a version with one more', async () => {
@@ -73,4 +86,114 @@ it('moves a pattern that gains an agent', async () => {
   expect(await larger.runs.check()).toEqual([]);
   const next = await larger.resume({ runId, input: 'again' });
   expect(next.getOutputs().at(-1).text).toBe('a here');
+});
+
+describe('a node that has finished while its sibling waits', () => {
+  const edge = (to) => (graph) => graph.addEdge('a', to);
+  const router =
+    (...to) =>
+    (graph) =>
+      graph.addConditionalEdges('a', () => to[0], to);
+
+  async function moving(first, second) {
+    const storage = new InMemoryCheckpointStorage();
+    const build = (link, version) => {
+      const graph = nodesOf(['a', 'ask', 'screen', 'pay'])
+        .addEdge(START, 'a')
+        .addEdge(START, 'ask');
+      graph.addConditionalEdges('ask', () => END, ['screen', END]).addEdge('screen', 'pay');
+      return link(graph).compile({ name: 'graph', storage, version });
+    };
+    return [build(second, 2), await build(first, 1).run({})];
+  }
+
+  it.each([
+    ['its pick has no edge', router('pay'), router('screen')],
+    ['its edge has become a router', edge('pay'), router('pay', 'screen')],
+    ['a router has replaced its edge', edge('pay'), router('screen')],
+  ])('cannot move if %s', async (_, first, second) => {
+    const [workflow, waiting] = await moving(first, second);
+    await expectRefused(workflow, waiting, 'yes', 'the route from "a" to "pay"');
+  });
+
+  it.each([
+    ['its router has another route', router('pay'), router('screen', 'pay'), ['pay']],
+    ['its router has become an edge', router('pay'), edge('pay'), ['pay']],
+    ['its edge leads elsewhere', edge('pay'), edge('screen'), ['screen', 'pay']],
+  ])('moves if %s', async (_, first, second, rest) => {
+    const [workflow, waiting] = await moving(first, second);
+    const result = await workflow.resume(answerAll(waiting, 'yes'));
+    expect(result.getOutputs()).toEqual([{ log: ['a', 'yes', ...rest] }]);
+  });
+});
+
+describe('a join that gains a source', () => {
+  it('refuses a run that is past it, and takes one that is not', async () => {
+    const storage = new InMemoryCheckpointStorage();
+    const build = (from, version) => {
+      const more = from ? ['c'] : [];
+      const graph = nodesOf(['ask', 'b', 'pay', ...more])
+        .addEdge(START, 'ask')
+        .addEdge(START, 'b');
+      if (from) graph.addEdge(from, 'c');
+      return graph
+        .addEdge(['ask', 'b', ...more], 'pay')
+        .compile({ name: 'graph', storage, version });
+    };
+    const waiting = await build(undefined, 1).run({});
+    await expectRefused(build(START, 2), waiting, 'yes', 'past "c"');
+    const result = await build('ask', 2).resume(answerAll(waiting, 'yes'));
+    expect(result.getOutputs()).toEqual([{ log: ['yes', 'b', 'c', 'pay'] }]);
+  });
+
+  it('refuses a round of concurrent agents that is under way', async () => {
+    const storage = new InMemoryCheckpointStorage();
+    const build = (names, version) => {
+      const participants = names.map((name) => new ScriptedAgent({ name, replies: () => name }));
+      return concurrent({ name: 'all', participants, review: ['a'], version })
+        .withCheckpointing(storage)
+        .build();
+    };
+    const waiting = await build(['a', 'b'], 1).run('hi');
+    await expectRefused(build(['a', 'b', 'c'], 2), waiting, { approved: true }, 'past "c"');
+  });
+});
+
+describe('a subgraph that waits', () => {
+  const parentOf = (storage, names, version) => {
+    const inner = new StateGraph({ log: { default: () => [] } });
+    for (const name of names)
+      inner.addNode(name, async ({ log }, ctx) => ({
+        log: [...log, name.startsWith('ask') ? await ctx.ask(name, { response: String }) : name],
+      }));
+    const graph = new StateGraph(SPEC).addNode('sub', wire(inner, names).compile());
+    return wire(graph, ['sub']).compile({ name: 'parent', storage, version });
+  };
+
+  it('moves with its parent, as often as that does', async () => {
+    const storage = new InMemoryCheckpointStorage();
+    let run = await parentOf(storage, ['a', 'ask 1'], 1).run({});
+    const second = ['a', 'ask 1', 'b', 'ask 2', 'ask 3'];
+    run = await parentOf(storage, second, 2).resume(answerAll(run, 'one'));
+    run = await parentOf(storage, second, 2).resume(answerAll(run, 'two'));
+    const third = parentOf(storage, ['b', 'ask 3', 'c'], 3);
+    expect(await third.runs.check()).toEqual([]);
+    run = await third.resume(answerAll(run, 'three'));
+    expect(run.getOutputs()).toEqual([{ log: ['a', 'one', 'b', 'two', 'three', 'c'] }]);
+  });
+
+  it('keeps its run from a version without the node that asks', async () => {
+    const storage = new InMemoryCheckpointStorage();
+    const waiting = await parentOf(storage, ['ask', 'a'], 1).run({});
+    await expectRefused(parentOf(storage, ['a'], 2), waiting, 'yes', 'of "ask" in "sub"');
+  });
+
+  it('goes on once the forgotten version is raised', async () => {
+    const storage = new InMemoryCheckpointStorage();
+    const waiting = await parentOf(storage, ['ask'], 1).run({});
+    const forgotten = parentOf(storage, ['ask', 'a'], 1).resume(answerAll(waiting, 'yes'));
+    expect(await failureOf(forgotten)).toMatchObject({ code: 'GRAPH_CHANGED' });
+    const result = await parentOf(storage, ['ask', 'a'], 2).resume({ runId: waiting.runId });
+    expect(result.getOutputs()).toEqual([{ log: ['yes', 'a'] }]);
+  });
 });

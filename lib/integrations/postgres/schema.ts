@@ -18,8 +18,9 @@ const SET_UP_LOCK = 0x7375_7065_7273;
 /*
  * Entry N takes the tables from version N to N + 1. Never edit one that was released.
  *
- * Everything that a race is decided by lies in the run's row, the inbox too: a statement that
- * waited for a row sees that row's new version, but not what else its rival wrote.
+ * Everything that a race is decided by lies in the run's row, the inbox's positions too: a statement
+ * that waited for a row sees that row's new version, but not what else its rival wrote. So whoever
+ * locks a run reads `superstep_inbox` in a later statement.
  * Records are text, since jsonb refuses NUL and lone surrogates and reorders keys.
  */
 const MIGRATIONS: ((tables: Tables) => string)[] = [

@@ -10,6 +10,7 @@ import { SuperstepError } from '../../errors/superstep-error';
 import type { Shape } from '../../graph/shape';
 import { differences } from '../../graph/signature';
 import type { Codec } from '../../messages/codec';
+import { misplacedInHandlers } from '../inner/inner-moves';
 import type { Program } from '../program';
 import { TokenCheck } from './token-check';
 
@@ -78,7 +79,10 @@ function inThisGraph(program: Program, runId: string, run: Run): Pick<Run, 'flow
     return run;
   }
   const next = moved(run, move.shape);
-  const things = misplaced(next, run.shape);
+  const things = [
+    ...misplaced(next, run.shape),
+    ...misplacedInHandlers(program.codec, program.plan, next.flow),
+  ];
   if (things.length > 0) throw misplacedInVersion(runId, version, things);
   return next;
 }

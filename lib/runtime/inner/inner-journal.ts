@@ -1,14 +1,18 @@
 import { apply } from '../../engine/apply';
 import type { Change, Fact } from '../../engine/change';
 import type { Flow, Request } from '../../engine/flow';
+import { misplaced } from '../../engine/misplaced';
+import { shapeAfterMove } from '../../engine/moving';
 import { restartCounts } from '../../engine/progress';
 import { newRun, type Run } from '../../engine/run';
-import { graphChanged } from '../../errors/run-errors';
+import { graphChanged, misplacedInVersion } from '../../errors/run-errors';
+import type { SuperstepError } from '../../errors/superstep-error';
 import type { Shape } from '../../graph/shape';
 import { differences } from '../../graph/signature';
 import { ChatRef, type Shared } from '../../messages/chat/chat-table';
 import type { Attempt } from '../deliveries/attempt';
-import { changesIn, type Chunk } from './inner-log';
+import type { Program } from '../program';
+import { changesIn, moveChild, type Chunk } from './inner-log';
 
 /**
  * The log of a child that a handler runs. It is kept as steps of the handler's delivery, so it needs nothing
@@ -21,22 +25,33 @@ export class InnerJournal {
   private changes: string[] = [];
   private chat: Shared[] = [];
   private count = 0;
+  private hasMoved = false;
   private restarts: true | undefined;
+  /** The shape that the log has come to. */
+  private stored: Shape | undefined;
+  /** For the next chunk, if that begins the log or moves the child. */
+  private unstored: Shape | undefined;
 
   constructor(
     private readonly attempt: Attempt,
     private readonly name: string,
     readonly childId: string,
-    private readonly shape: Shape,
+    private readonly program: Program,
   ) {
     const { scope, delivery, node } = attempt.task;
-    this.run = newRun(shape, false, 0);
+    this.run = newRun(program.shape, false, 0);
     apply(this.run, { op: 'spawn', child: childId, node: node.id }, []);
     for (let step; (step = delivery.steps?.get(this.nextStep)); this.count++) {
       this.restore(scope.port.codec.decode(step.value) as Chunk);
       this.restarts = step.isSpent;
     }
+    this.fitToProgram();
     if (this.restarts) restartCounts(this.flow);
+  }
+
+  /** Only a child that has moved needs a shape of its own. */
+  get shape(): Shape {
+    return this.hasMoved ? (this.unstored ?? this.stored!) : this.program.shape;
   }
 
   get flow(): Flow {
@@ -61,14 +76,14 @@ export class InnerJournal {
   /** Hands the changes so far to the outer run, whose next save stores them. */
   flush(): void {
     if (this.changes.length === 0) return;
-    const { attempt, restarts, chat } = this;
+    const { attempt, restarts, chat, unstored: shape } = this;
     const { scope, index } = attempt.task;
     attempt.checkOpen('step');
-    const shape = this.count === 0 ? this.shape : undefined;
     const chunk: Chunk = { shape, restarts, changes: `[${this.changes.join()}]`, chat };
     const value = scope.port.codec.encode(chunk, 'sub-workflow');
     scope.record({ op: 'step', delivery: index, name: this.nextStep, value });
     [this.changes, this.chat, this.restarts] = [[], [], undefined];
+    [this.stored, this.unstored] = [shape ?? this.stored, undefined];
     this.count++;
   }
 
@@ -78,14 +93,35 @@ export class InnerJournal {
 
   private restore(chunk: Chunk): void {
     const { shape, restarts } = chunk;
-    const { scope, node } = this.attempt.task;
-    const found = shape ? differences(shape, this.shape) : [];
-    if (found.length > 0) {
-      const { code, message } = graphChanged(scope.port.runId, found, false);
-      throw scope.failure({ code, message, executorId: node.id });
-    }
+    if (shape && this.stored) this.moveTo(shape);
+    this.stored = shape ?? this.stored;
     if (restarts) restartCounts(this.flow);
     for (const change of changesIn(chunk)) this.apply(change);
+  }
+
+  /** A child whose graph has changed moves if the run around it has. */
+  private fitToProgram(): void {
+    const { stored, flow } = this;
+    const { scope, node } = this.attempt.task;
+    const {
+      runId,
+      plan: { version = 1 },
+    } = scope.port;
+    const shape = { ...this.program.shape, version };
+    if (!stored) return void (this.unstored = shape);
+    const changes = differences(stored, shape);
+    if (changes.length === 0) return;
+    const refusal = ({ code, message }: SuperstepError) =>
+      scope.failure({ code, message, executorId: node.id });
+    if (version <= (stored.version ?? 1)) throw refusal(graphChanged(runId, changes));
+    this.moveTo((this.unstored = shapeAfterMove(stored, shape, this.program.plan)));
+    const things = misplaced({ shape: this.unstored, flow, undos: undefined }, stored);
+    if (things.length > 0) throw refusal(misplacedInVersion(runId, version, things));
+  }
+
+  private moveTo(shape: Shape): void {
+    moveChild(this.flow, this.stored!, shape);
+    this.hasMoved = true;
   }
 
   private apply(change: Change): Fact[] {

@@ -69,8 +69,8 @@ export class InnerRun {
   ) {
     const { scope: outer, id, node, origin } = attempt.task;
     const childId = `${id}/${name}`;
-    const { shape } = (this.program = programOf(plan, outer));
-    const { flow } = (this.journal = new InnerJournal(attempt, name, childId, shape));
+    this.program = programOf(plan, outer);
+    const { flow, shape } = (this.journal = new InnerJournal(attempt, name, childId, this.program));
     this.port = new InnerPort(attempt, this.program, this.journal, name, options);
     const path = Object.freeze([...(outer.path ?? []), node.id]);
     const nesting = { childIds: [childId], path, origin: `${origin}/${name}`, slots: [null] };
