@@ -7,17 +7,17 @@ import { PostgresCheckpointStorage } from 'superstep/postgres';
 import { SqliteCheckpointStorage } from 'superstep/sqlite';
 import { FORMAT } from '../../lib/checkpoints/envelope';
 import { postgres } from '../services/support/postgres-server';
-import { leaveRuns } from './2/leave-runs';
+import { leaveAll } from './2/leave-all';
 
 /*
  * `npx ts-node spec/formats/write.ts` writes the fixtures of the present format into `<format>/stored`.
- * Until the format is released, delete that folder to write it again. A new format brings its own `leaveRuns`.
+ * Until the format is released, delete that folder to write it again. A new format brings its own `leaveAll`.
  */
 
 const folder = join(__dirname, `${FORMAT}`, 'stored');
 
 async function fill(storage) {
-  await leaveRuns(storage);
+  await leaveAll(storage);
   await storage.close?.();
 }
 

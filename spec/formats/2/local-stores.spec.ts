@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { FileCheckpointStorage } from 'superstep';
 import { SqliteCheckpointStorage } from 'superstep/sqlite';
-import { resumesStoredRuns } from './stored-runs';
+import { resumesAll } from './stored-all';
 
 const scratch = mkdtempSync(join(tmpdir(), 'superstep-format-'));
 afterAll(() => rmSync(scratch, { recursive: true }));
@@ -15,7 +15,7 @@ function copyOf(name) {
 }
 
 describe('from files of format 2', () =>
-  resumesStoredRuns(() => new FileCheckpointStorage(copyOf('files'))));
+  resumesAll(() => new FileCheckpointStorage(copyOf('files'))));
 
 describe('from SQLite of format 2', () =>
-  resumesStoredRuns(() => new SqliteCheckpointStorage(copyOf('runs.db'))));
+  resumesAll(() => new SqliteCheckpointStorage(copyOf('runs.db'))));
