@@ -129,18 +129,26 @@ describe.each(Object.entries(PLACES))('two releases that share the %s store', (k
     expect((await newer('get', 'nap', 'sleeping')).status).toBe('SLEEPING');
   });
 
-  test('an answer from the newer one, to a run that the older one holds, counts once', async () => {
-    await older('stall', 'killed', 'r');
-    expect((await newer('runs', 'killed', 'recover')).resumed).toEqual([]);
-    await newer('runs', 'killed', 'resume', await newer('yes', 'killed', 'r'));
-    await older('release', 'killed');
-    await newer('work', 'killed');
-    await until(async () => (await newer('get', 'killed', 'r')).status === 'IDLE', 100);
-    const { outputs } = await newer('get', 'killed', 'r');
-    expect(outputs).toEqual([['yes after 1', 'quick', 'same key']]);
-    const calls = [...(await older('calls', 'killed')), ...(await newer('calls', 'killed'))];
-    expect(calls.sort()).toEqual(['quick', 'step']);
-  });
+  // PostgreSQL keeps an entry of over 1,200 bytes outside the run's row, where the older one never looks.
+  test.each([
+    ['a short', 'yes'],
+    ['a long', 'yes'.repeat(500)],
+  ])(
+    '%s answer from the newer one, to a run that the older one holds, counts once',
+    async (_, text) => {
+      await older('stall', 'killed', 'r');
+      expect((await newer('runs', 'killed', 'recover')).resumed).toEqual([]);
+      const [[requestId]] = (await newer('get', 'killed', 'r')).requests;
+      await newer('runs', 'killed', 'resume', { runId: 'r', responses: { [requestId]: text } });
+      await older('release', 'killed');
+      await newer('work', 'killed');
+      await until(async () => (await newer('get', 'killed', 'r')).status === 'IDLE', 100);
+      const { outputs } = await newer('get', 'killed', 'r');
+      expect(outputs).toEqual([[`${text} after 1`, 'quick', 'same key']]);
+      const calls = [...(await older('calls', 'killed')), ...(await newer('calls', 'killed'))];
+      expect(calls.sort()).toEqual(['quick', 'step']);
+    },
+  );
 
   test('of two answers at once, one from each, exactly one counts', async () => {
     const race = async (runId) => {
