@@ -81,7 +81,7 @@ export class Calls {
     const isFitting =
       error instanceof SuperstepError &&
       [...FITTING, ...this.alsoFitting].includes(error.code) &&
-      (error.code !== 'EXECUTOR_FAILED' || error.message.includes('broken'));
+      (error.code !== 'EXECUTOR_FAILED' || /broken|to undo a step.*timeoutMs/.test(error.message));
     this.cluster.witness.demand(isFitting, `${label} failed with ${error.code}: ${error.stack}`);
   }
 }

@@ -7,6 +7,8 @@ describeSeeds(simulateWaiting, 60, 60);
 it.each([
   [435, "a run is taken over while its child sleeps and the child's sibling works"],
   [772, 'entries are posted while a run is resumed inside a superstep'],
+  [2059, 'an alarm rings as a call in its process is refused'],
+  [5806, 'a refused call comes before a late signal is read'],
   [3565, 'a signal keeps its pace ahead of a deadline in the inbox'],
   [6365, 'a deadline is posted as a child cancels the run'],
   [6716, 'a delayed message falls due as a superstep is routed again'],

@@ -320,3 +320,24 @@ it.each([
   const error = thrownBy(() => chain(nodes).build());
   expect([error.code, error.message]).toEqual(['INVALID_OPTION', expect.stringContaining(words)]);
 });
+
+it('gets its permit back from a handler that is cancelled between a step and its ask', async () => {
+  const { clock, spawn } = cluster((options, { sleep }) => {
+    const work = async (text, ctx) => {
+      if (text === 'asks')
+        await Promise.all([
+          ctx.step('slow', () => sleep(1000)).catch(() => {}),
+          ctx.ask('?', { response: String }),
+        ]);
+      ctx.yieldOutput(text);
+    };
+    return chain([node('call', work, { limit: ONE })], options);
+  });
+  const { runs } = spawn();
+  await runs.start('asks', { runId: 'first' });
+  await clock.advance(500);
+  await runs.cancel('first');
+  await runs.start('next', { runId: 'second' });
+  await clock.advance(2000);
+  expect(await statusesOf({ runs })).toEqual({ first: 'CANCELLED', second: 'IDLE' });
+});

@@ -164,7 +164,8 @@ export class Asks {
       await steps.idle();
       seen = progress();
       await eventLoopTurn();
-      if (!attempt.isOpen || !attempt.release || attempt.steps !== steps) return;
+      if (!attempt.release || attempt.steps !== steps) return;
+      if (!attempt.isOpen) return attempt.abandon();
     }
     attempt.setAside({ ms: 0, awaits: [...this.open.keys()], requests: this.newRequests() });
   }

@@ -92,6 +92,11 @@ export class Attempt {
     this.end();
   }
 
+  /** For a halted handler that waits for an answer. It will never end by itself, and would keep its permits. */
+  abandon(): void {
+    if (this.halt.reason) this.end({ error: this.halt.reason });
+  }
+
   private end(failure?: Parameters<End>[0]): void {
     const { release } = this;
     this.release = undefined;

@@ -31,6 +31,8 @@ interface Alarm {
   readonly createdAt?: number;
   /** The runtime came with the signal, and is not only that of the last call. */
   readonly isGiven?: boolean;
+  /** The run had work that could not be taken. Even a finished run may have an inbox to read. */
+  readonly isRetry?: boolean;
 }
 
 /** Wakes the runs that this process has put to sleep, signalled or cancelled. A worker here does that in its place. */
@@ -49,7 +51,8 @@ export class Alarms {
   noteEnd({ runId, run, caller, isSaved, hasBegun, leavesUndoing, runtime: own }: HeldRun): void {
     const { host } = this;
     // A call that has only looked at the run leaves its alarm as it is.
-    if (!hasBegun && !caller.claim && !leavesUndoing && !isOver(run)) return;
+    const isNeeded = !isOver(run) || this.byRun.get(runId)?.isRetry;
+    if (!hasBegun && !caller.claim && !leavesUndoing && isNeeded) return;
     const kept = hasBegun ? undefined : this.alarmOf(runId, run)?.runtime;
     const runtime = own === NO_RUNTIME ? kept : own;
     this.forget(runId);
@@ -134,7 +137,7 @@ export class Alarms {
 
   private retry(runId: string): void {
     const at = this.host.store.clock.now() + RETRY_MS;
-    this.set(runId, { ...this.byRun.get(runId), at });
+    this.set(runId, { ...this.byRun.get(runId), at, isRetry: true });
   }
 
   private arm(at: number): void {
@@ -182,14 +185,15 @@ export class Alarms {
       else forget();
       return;
     }
-    await this.slots.pass(async () => {
+    const ringsAgain = await this.slots.pass(async () => {
       const claimed = host.shutdowns === 0 && (await host.store.reclaim(runId));
       if (claimed) return this.work(claimed);
       // The holder may only be looking at the run, or come to rest without having seen the signal.
       const [pulse] = host.shutdowns === 0 ? (await host.store.poll([runId])).runs : [];
       if (pulse && (pulse.hasInbox || (pulse.due && isResting(pulse.status)))) this.retry(runId);
+      return false;
     });
-    forget();
+    if (!ringsAgain) forget();
   }
 
   private async sweep(dueBy: number, until: number): Promise<void> {
@@ -215,7 +219,15 @@ export class Alarms {
     if (nextDueAt <= until) this.overflowAt(nextDueAt, until);
   }
 
-  private async work(claimed: ClaimedRun): Promise<void> {
+  /** True if a call here had the run first. That may be refused and do nothing, so the alarm then rings again. */
+  private async work(claimed: ClaimedRun): Promise<boolean> {
+    const isHeldHere = this.host.held.has(claimed.runId);
+    await this.takeUp(claimed);
+    if (isHeldHere) this.ringSoon(claimed.runId);
+    return isHeldHere;
+  }
+
+  private async takeUp(claimed: ClaimedRun): Promise<void> {
     const { host } = this;
     const { runId, takeovers, head } = claimed;
     const caller = new Caller({});
@@ -233,7 +245,7 @@ export class Alarms {
   }
 
   /** Only a store's fault gets here, and that passes unless the store was closed. */
-  private inBackground(work: Promise<void>, tryAgain: () => void): void {
+  private inBackground(work: Promise<unknown>, tryAgain: () => void): void {
     this.host.track(work).catch((error: unknown) => isClosedStore(error) || tryAgain());
   }
 }

@@ -86,6 +86,15 @@ export class Client {
     this.isResuming = false;
   }
 
+  /** A caller who hangs up may leave its entry in the inbox, and without a worker it must then resume. */
+  private async resumeUnread() {
+    const { run, runId, cluster } = this;
+    for (const { posted } = run; ; await this.calls.advance('resume', { runId }, {})) {
+      await cluster.clock.sleep(5000);
+      if (posted <= (run.mark?.inboxRead ?? posted)) return;
+    }
+  }
+
   /** The handler is still at work, so this signal races the request. */
   private signalEarly(plan) {
     if (!plan.key || plan.isIgnored || !this.cluster.chance.happens(0.3)) return;
@@ -142,6 +151,7 @@ export class Client {
       if (value?.isCutShort) return false;
       call.isAccepted ||= !error || error.accepted === true;
       call.mayLandLate ||= error?.accepted === 'unknown';
+      if (scenario.isAlone && error?.code === 'INTERRUPTED') this.begin(this.resumeUnread());
       return !error?.accepted && !PASSING.includes(error?.code);
     };
     for (let waitMs = 200; ; waitMs = Math.min(2 * waitMs, 5000)) {
