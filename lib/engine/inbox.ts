@@ -13,7 +13,7 @@ import { hasWork } from './dispatch';
 import type { QueuedInput, Request } from './flow';
 import { lateAnswers } from './requests';
 import { hasFailed, isOver, isResting, isSameKey, isUnderWay, type Run, type Signal } from './run';
-import { matchSignals, MOST_SIGNALS } from './signals';
+import { matchSignals, MOST_SIGNALS, type Match } from './signals';
 import { firingOf, isOverdue, wakesAt } from './timers';
 import { topologyOf } from './topology';
 
@@ -116,12 +116,15 @@ export function requestForSignal(run: Run, unread: readonly InboxEntry[], entry:
   return last?.position === signals.length - 1 ? last.request : undefined;
 }
 
+/** The requests that kept and unread signals are about to answer. */
+export function signalMatches(run: Run, unread: readonly InboxEntry[]): Match[] {
+  return matchSignals(signalsIn(run, unread), unansweredIn(run, unread).values());
+}
+
 /** The signals that no open request is about to take. */
 export function keptSignals(run: Run, unread: readonly InboxEntry[]): Signal[] {
   const signals = signalsIn(run, unread);
-  const taken = new Set(
-    matchSignals(signals, unansweredIn(run, unread).values()).map(({ position }) => position),
-  );
+  const taken = new Set(signalMatches(run, unread).map(({ position }) => position));
   return signals.filter((_, position) => !taken.has(position));
 }
 

@@ -83,10 +83,9 @@ export function interrupted(by: string, cause?: unknown): SuperstepError {
   return new SuperstepError('INTERRUPTED', message, { cause });
 }
 
-/** A call was stopped for `reason` while its input or answers were still being checked. */
+/** A call was stopped for `reason` while it still waited for a schema's check, or for another call. */
 export function stoppedBeforeStored(reason: SuperstepError): SuperstepError {
-  const message =
-    'The call was stopped while a schema was still checking its values. Nothing of it was stored.';
+  const message = 'The call was stopped before the run had taken it. Nothing of it was stored.';
   return new SuperstepError(reason.code, message, { cause: reason, runId: reason.runId });
 }
 

@@ -4,6 +4,7 @@ import {
   judge,
   requestForSignal,
   requestsFor,
+  signalsIn,
   toPost,
   type InboxEntry,
   type ResumeEntry,
@@ -21,6 +22,7 @@ import type { Acceptance, Caller } from './caller';
 import type { HeldRun } from './held-run';
 import { keyDigest } from './receipts';
 import { checkResumable, isNewer } from './resumable';
+import { unfitSignals, withoutSignals } from './unfit-signals';
 import { checkUnlessStopped } from './unless-stopped';
 
 /** How long one call may keep others of this process from posting. Its write may never return. */
@@ -65,15 +67,16 @@ export class Arrival {
   }
 
   /** Gives the engine's verdict, and refuses answers that do not parse. Stores nothing. */
-  private async check({ run, inbox }: View, isBusy: boolean): Promise<Verdict> {
+  private async check(view: View, isBusy: boolean): Promise<Verdict> {
     const { host, runId, caller } = this;
     if (caller.hasJoined) return 'repeat';
-    if (run.hasTimers ?? this.entry.signal) this.at = await host.store.clock.read();
+    const { answers, signal } = this.entry;
+    const now = () => ({ run: view.run, unread: stillUnread(view) });
+    const mayBeShadowed = answers.length > 0 && signalsIn(view.run, view.inbox.unread).length > 0;
+    const unfit = mayBeShadowed ? await unfitSignals(host, runId, now, answers) : [];
+    if (view.run.hasTimers ?? signal) this.at = await host.store.clock.read();
     const entry = { ...this.entry, at: this.at };
-    // A run that works in this process may have read entries since the look.
-    const unread = inbox.unread.slice(
-      Math.max(0, inbox.unread.length - (inbox.posted - run.inboxRead)),
-    );
+    const { run, unread } = withoutSignals(now(), unfit);
     const verdict = judge(run, unread, entry, {
       runId,
       queueInputs: host.plan.queueInputs,
@@ -150,6 +153,11 @@ export class Arrival {
       void line.pass(turn).then(() => line.isIdle && posting.delete(this.runId));
     });
   }
+}
+
+/** A run that works in this process may have read entries since the look. */
+function stillUnread({ run, inbox: { unread, posted } }: View): readonly InboxEntry[] {
+  return unread.slice(Math.max(0, unread.length - (posted - run.inboxRead)));
 }
 
 /** False if another entry took the position first. */

@@ -1,6 +1,6 @@
 import type { ClaimedRun } from '../../checkpoints/storage-work';
-import { runTaken } from '../../errors/run-errors';
-import { hasCode } from '../../errors/superstep-error';
+import { runTaken, stoppedBeforeStored } from '../../errors/run-errors';
+import { hasCode, type SuperstepError } from '../../errors/superstep-error';
 import type { Host } from '../host';
 import type { Caller } from './caller';
 import { HeldRun } from './held-run';
@@ -18,7 +18,7 @@ export async function withRun<T extends object | boolean>(
 ): Promise<T | undefined> {
   for (let holder; (holder = host.held.get(runId)); await holder.ended()) {
     // A claim may only be putting a signal by, which makes the run busy for nobody.
-    if (how === 'if free' && holder.caller.claim) await caller.halt.race(holder.begun());
+    if (how === 'if free' && holder.caller.claim) await untilBegun(holder, caller);
     // The claim has won the lease back, so no heartbeat would tell a call here that it had lost the run.
     if (typeof how === 'object' && holder.hasBegun && holder.journal.isBehind(how.head.length))
       holder.halt.stop(runTaken(runId));
@@ -41,4 +41,10 @@ export async function withRun<T extends object | boolean>(
   } finally {
     await held.close();
   }
+}
+
+function untilBegun(holder: HeldRun, caller: Caller): Promise<void> {
+  return caller.halt.race(holder.begun()).catch((reason: SuperstepError) => {
+    throw caller.place ? reason : stoppedBeforeStored(reason);
+  });
 }

@@ -39,7 +39,9 @@ export function streamed<Output>(
         () => ((isOver = true), subscriber.complete()),
         (error: unknown) => {
           isOver = true;
-          if (hasCode(error, 'INTERRUPTED') || hasCode(error, 'CANCELLED')) subscriber.complete();
+          const isStop = hasCode(error, 'INTERRUPTED') || hasCode(error, 'CANCELLED');
+          // A call that was stopped before it was stored has been refused.
+          if (isStop && caller.place) subscriber.complete();
           else subscriber.error(error);
         },
       );

@@ -70,8 +70,11 @@ export class WaitLedger {
     this.demand(!wait.stored, `${wait.value} timed out, though ${wait.stored} had answered it`);
     // A signal may be held for another request of its key.
     if ([...this.open].some(({ key }) => key === wait.key)) return;
-    for (const [value, { isUsed, isWarned }] of wait.inTime ?? [])
-      this.demand(isUsed || isWarned, `${wait.value} timed out, though ${value} had come for it`);
+    for (const [value, { isUsed, isWarned, isTried }] of wait.inTime ?? [])
+      this.demand(
+        isUsed || isWarned || isTried,
+        `${wait.value} timed out, though ${value} had come for it`,
+      );
   }
 
   /** A request leaves without an event only with the work that it belongs to. */
@@ -160,6 +163,7 @@ export class WaitLedger {
     const stored = this.values.get(value);
     // Only its handler has an ask's token. It warns of an invalid signal, and asks again.
     if (wait.step && typeof value !== 'string') {
+      if (stored) stored.isTried = true;
       return void this.byQuestion.delete(wait.value);
     }
     if (!stored && this.isReplay) return;
