@@ -60,7 +60,11 @@ export interface RunPort extends EnginePort {
   /** The time that timers count from. */
   timersNow(): Promise<number>;
   /** For a driver that runs children: takes their answers while a superstep is open. */
-  readonly reception?: { listen(pass: () => void): () => void; passAnswers(): void };
+  readonly reception?: {
+    listen(pass: () => void): () => void;
+    passAnswers(): void;
+    readonly isAhead?: boolean;
+  };
   /** Wraps the work of each step that is not saved yet, for a driver that may have to hold one back. */
   guardStep?<T>(work: () => Promise<T>): Promise<T>;
   /** The most characters of a failed delivery's input to store, where values are texts. */

@@ -12,6 +12,7 @@ it.each([
   [3565, 'a signal keeps its pace ahead of a deadline in the inbox'],
   [6365, 'a deadline is posted as a child cancels the run'],
   [6716, 'a delayed message falls due as a superstep is routed again'],
+  [20230, 'the store fails as a child is handed a timer that has just fired'],
 ])('keeps every promise for seed %i, in which %s', async (seed) => {
   expect((await simulateWaiting(seed)).violations).toEqual([]);
 });

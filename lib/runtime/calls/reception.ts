@@ -24,6 +24,8 @@ export class Reception {
   private readonly arrivals: Arrivals;
   /** Whether something may have come since the last look. */
   hasNews = false;
+  /** Whether a child may have been handed something that the store does not have yet. */
+  isAhead = false;
   /** Those who hand children their answers, outermost first. Between supersteps there are none. */
   private readonly passers = new Set<() => void>();
   private askToAttend: (() => void) | undefined;
@@ -115,8 +117,10 @@ export class Reception {
       hasKeptSignal = made.at(-1)?.op === 'signal';
       if (!during) continue;
       const saving = held.closeCheckpoint();
+      this.isAhead = true;
       this.passAnswers();
       await saving;
+      this.isAhead = false;
     }
     if (isTooLate()) return (this.hearMail(), true);
     this.hasNews ||= reading.unread.length > 0;

@@ -40,8 +40,7 @@ async function superstep(scope: RunScope, first: Action, boundary: Boundary): Pr
       case 'route':
         if (scope.path ?? port.time.activity) await openWithCare(scope);
         else openSuperstep(scope, routeAtOnce(scope) ?? (await route(scope)));
-        // After a crash, a timer's message could join this routing and so change the deliveries' keys.
-        if (port.isSuspect || (flow.requests.size > 0 && port.hasTimers)) await port.save();
+        if (port.isSuspect || (port.hasTimers && mayRouteOtherwise(scope))) await port.save();
         break;
       case 'deliver':
         await deliver(scope, action.lanes);
@@ -59,6 +58,11 @@ async function superstep(scope: RunScope, first: Action, boundary: Boundary): Pr
         return action;
     }
   }
+}
+
+/** After a crash, a timer's message could join this routing or be missing from it, and so change the deliveries' keys. */
+function mayRouteOtherwise({ flow, path, port }: RunScope): boolean {
+  return flow.requests.size > 0 || (path !== undefined && port.reception?.isAhead === true);
 }
 
 function commitState(scope: RunScope, rules: StateRules, now: number | undefined): void {

@@ -32,9 +32,9 @@ export class History {
     this.undoing = new UndoLedger(demand);
   }
 
-  sawEntry(position, text) {
+  sawEntry(position, text, poster) {
     if (this.entries[position]) return;
-    this.waits.sawEntry((this.entries[position] = JSON.parse(text).body));
+    this.waits.sawEntry((this.entries[position] = JSON.parse(text).body), poster);
   }
 
   sawRecord(text, mark) {

@@ -26,9 +26,9 @@ export class WaitLedger {
     private readonly demand,
   ) {}
 
-  sawEntry({ kind, answers = [], signal, at, requestIds = [] }) {
+  sawEntry({ kind, answers = [], signal, at, requestIds = [] }, poster) {
     if (kind === 'cancel') this.dropOpen();
-    for (const id of requestIds) this.closeAtDeadline(id);
+    for (const id of requestIds) this.closeAtDeadline(id, poster);
     for (const [id, value] of answers) {
       const wait = this.all.get(id);
       // The holder may show a request a moment before it is stored.
@@ -148,10 +148,10 @@ export class WaitLedger {
     this.facts.onRequest(wait);
   }
 
-  private closeAtDeadline(id) {
+  private closeAtDeadline(id, poster) {
     const wait = this.all.get(id);
     this.closedInInbox.add(id);
-    if (wait) wait.closedBy ??= this.facts.holder;
+    if (wait) wait.closedBy ??= poster;
     if (wait?.key === undefined) return;
     wait.inTime ??= [...this.values].filter(
       ([, { key, at }]) => key === wait.key && at < wait.dueAt,

@@ -17,7 +17,7 @@ export class WaitingWitness extends Witness {
     const [{ runId }, second, third] = values;
     const { history } = this.run(runId);
     try {
-      if (method === 'post') history.sawEntry(second, third);
+      if (method === 'post') history.sawEntry(second, third, worker);
       else if (second?.text) history.sawRecord(second.text, third);
     } catch (error) {
       this.demand(false, error.stack);
