@@ -150,5 +150,6 @@ describe('inputs for a busy run', () => {
       expect(pending.slice(-12)).toEqual(texts(name, 12));
       await storage.delete(key, 'other');
     }
+    await writer.runs.shutdown();
   });
 });

@@ -52,7 +52,7 @@ export function command() {
     write(bare, { 'flow.ts': '' });
     expect(await superstep(bare, 'graph', 'flow.ts').ended).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining('npm install --save-dev typescript@6'),
+      stderr: expect.stringContaining('npm install --save-dev typescript@7'),
     });
   });
 
