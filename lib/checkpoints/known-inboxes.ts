@@ -1,10 +1,9 @@
-import { BoundedMap } from '../engine/bounded-map';
 import type { Run } from '../engine/run';
 import type { Inbox } from './record';
 import type { RunLog } from './run-log';
 import type { RunHead } from './storage';
+import { WeakCache } from './weak-cache';
 
-const MOST_RUNS = 64;
 /** A shorter inbox is quick to read again. */
 const LEAST_ENTRIES = 8;
 
@@ -22,10 +21,10 @@ export interface Look {
 
 /**
  * Long inboxes that this process has read. Without these, n inputs for a busy run would read n²
- * entries. They are held weakly, so they keep no memory from being collected.
+ * entries.
  */
 export class KnownInboxes {
-  private inboxes: WeakRef<Map<string, Known>> | undefined;
+  private readonly inboxes = new WeakCache<Known>();
 
   /** `runAt` gives the run as it stands at that head, or later. `whole` is a head that the caller has just read. */
   async read(
@@ -41,22 +40,21 @@ export class KnownInboxes {
 
   async look(log: RunLog, whole?: RunHead): Promise<Look> {
     const { runId } = log.key;
-    const known = this.inboxes?.deref()?.get(runId);
+    const known = this.inboxes.get(runId);
     const head = whole ?? (await log.head(known ? known.posted - 1 : 0));
     const inboxOf = async (run: Run) => {
       const inbox = known ? extended(known, log, head, run) : log.inbox(head, run.inboxRead);
       await log.loadFiles();
-      if (!inbox || inbox.unread.length < LEAST_ENTRIES) this.inboxes?.deref()?.delete(runId);
-      else this.keep(runId, { ...inbox, createdAt: run.createdAt, lastText: head.inbox.at(-1)! });
+      if (!inbox || inbox.unread.length < LEAST_ENTRIES) this.inboxes.delete(runId);
+      else
+        this.inboxes.set(runId, {
+          ...inbox,
+          createdAt: run.createdAt,
+          lastText: head.inbox.at(-1)!,
+        });
       return inbox;
     };
     return { head, inboxOf };
-  }
-
-  private keep(runId: string, known: Known): void {
-    let inboxes = this.inboxes?.deref();
-    if (!inboxes) this.inboxes = new WeakRef((inboxes = new BoundedMap(MOST_RUNS)));
-    inboxes.set(runId, known);
   }
 }
 

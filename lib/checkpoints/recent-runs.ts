@@ -1,10 +1,9 @@
-import { BoundedMap } from '../engine/bounded-map';
 import type { Run } from '../engine/run';
 import type { RecordMaker } from './record-maker';
 import type { RunLog } from './run-log';
 import type { RunHead } from './storage';
+import { WeakCache } from './weak-cache';
 
-const MOST_RUNS = 64;
 /** A run with fewer events than this is quick to load. A chat's first word waits even for that. */
 const LEAST_EVENTS = 100;
 
@@ -16,32 +15,29 @@ export interface RestingRun {
 
 /**
  * Long runs that this process has just brought to rest. Without these, n answers or inputs would load
- * the run n times. They are held weakly, so a run that waits keeps no memory from being collected.
+ * the run n times.
  */
 export class RecentRuns {
-  private runs: WeakRef<Map<string, RestingRun>> | undefined;
+  private readonly runs = new WeakCache<RestingRun>();
 
   keep(runId: string, resting: RestingRun): void {
     const { seq, hasTranscript } = resting.maker.run;
     if (seq < LEAST_EVENTS && !hasTranscript) return;
-    let runs = this.runs?.deref();
-    if (!runs) this.runs = new WeakRef((runs = new BoundedMap(MOST_RUNS)));
-    runs.set(runId, resting);
+    this.runs.set(runId, resting);
   }
 
   /** Call it with the lease. Gives nothing if anybody has written to the log since. */
   async take(log: RunLog): Promise<RecordMaker | undefined> {
     const { runId } = log.key;
-    const runs = this.runs?.deref();
-    const resting = runs?.get(runId);
+    const resting = this.runs.get(runId);
     if (!resting) return undefined;
-    runs!.delete(runId);
+    this.runs.delete(runId);
     return (await isCurrent(resting, log)) ? resting.maker : undefined;
   }
 
   /** The run itself and no copy, so read it at once. */
   async peek(log: RunLog): Promise<{ run: Run; head: RunHead } | undefined> {
-    const find = () => this.runs?.deref()?.get(log.key.runId);
+    const find = () => this.runs.get(log.key.runId);
     const resting = find();
     if (!resting) return undefined;
     const head = await log.head();

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { PoolClient } from 'pg';
+import { entryOf } from '../../engine/flow';
 import type { PostgresClient } from './pool';
 import { stateOf } from './sql';
 
@@ -28,9 +29,7 @@ export class Statements {
   }
 
   private nameOf(text: string): string {
-    const name =
-      this.names.get(text) ?? `superstep_${createHash('sha1').update(text).digest('hex')}`;
-    this.names.set(text, name);
-    return name;
+    const digest = () => `superstep_${createHash('sha1').update(text).digest('hex')}`;
+    return entryOf(this.names, text, digest);
   }
 }

@@ -150,7 +150,7 @@ const write = routine('write', {
 
 /**
  * A batch of one append, as a run that works alone sends at each step. The server sets these
- * statements up in half the time. It waits `_patience` milliseconds for a locked run.
+ * statements up faster than a batch's. It waits `_patience` milliseconds for a locked run.
  */
 const append = routine('append', {
   takes: `${Object.entries(APPEND_FIELDS)
