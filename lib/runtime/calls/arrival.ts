@@ -4,7 +4,6 @@ import {
   judge,
   requestForSignal,
   requestsFor,
-  signalsIn,
   toPost,
   type InboxEntry,
   type ResumeEntry,
@@ -12,17 +11,18 @@ import {
 } from '../../engine/inbox';
 import type { Run } from '../../engine/run';
 import { Semaphore } from '../../engine/semaphore';
+import type { Match } from '../../engine/signals';
+import { mayBeShadowed, unfitSignals, withoutSignals } from '../../engine/unfit-signals';
 import { entryOf } from '../../engine/flow';
 import { outcomeUnknown } from '../../errors/run-errors';
 import { hasCode } from '../../errors/superstep-error';
 import { recap, recapOfCall, toEvent } from '../events/committed-events';
 import type { Host } from '../host';
-import { admitAnswers, admitSignal } from './admission';
+import { admitAnswers, admitSignal, parseSignals } from './admission';
 import type { Acceptance, Caller } from './caller';
 import type { HeldRun } from './held-run';
 import { keyDigest } from './receipts';
 import { checkResumable, isNewer } from './resumable';
-import { unfitSignals, withoutSignals } from './unfit-signals';
 import { checkUnlessStopped } from './unless-stopped';
 
 /** How long one call may keep others of this process from posting. Its write may never return. */
@@ -72,8 +72,8 @@ export class Arrival {
     if (caller.hasJoined) return 'repeat';
     const { answers, signal } = this.entry;
     const now = () => ({ run: view.run, unread: stillUnread(view) });
-    const mayBeShadowed = answers.length > 0 && signalsIn(view.run, view.inbox.unread).length > 0;
-    const unfit = mayBeShadowed ? await unfitSignals(host, runId, now, answers) : [];
+    const parse = (matches: Match[]) => parseSignals(host, runId, matches);
+    const unfit = mayBeShadowed(now(), answers) ? await unfitSignals(now, answers, parse) : [];
     if (view.run.hasTimers ?? signal) this.at = await host.store.clock.read();
     const entry = { ...this.entry, at: this.at };
     const { run, unread } = withoutSignals(now(), unfit);

@@ -11,9 +11,10 @@ import {
   type ResumeEntry,
 } from '../../../engine/inbox';
 import { openingOf, startOf } from '../../../engine/lifecycle';
-import { isEarly, isWorking } from '../../../engine/run';
-import { unusedSignal } from '../../../engine/signals';
+import { isEarly, isWorking, type Signal } from '../../../engine/run';
+import { unusedSignal, type Match } from '../../../engine/signals';
 import { toSnapshot } from '../../../engine/snapshot';
+import { mayBeShadowed, unfitSignals, withoutSignals } from '../../../engine/unfit-signals';
 import { graphChanged, newerVersion } from '../../../errors/run-errors';
 import { hasCode } from '../../../errors/superstep-error';
 import { differences } from '../../../graph/signature';
@@ -30,6 +31,7 @@ interface Inspection {
   readonly build: Build;
   readonly tokens?: string;
   readonly answers: Answers;
+  readonly unfit?: readonly Signal[];
 }
 
 /** Takes input, answers or a signal, and sets the run going. What it throws leaves the run untouched. */
@@ -58,12 +60,13 @@ export async function resume(
   }
   if (isClosing()) return { again: true };
 
-  const { build, tokens, answers } = inspection;
+  const { build, tokens, answers, unfit = [] } = inspection;
   const after = run.seq;
   const isBusy = isWorking(run.status);
   const busyAdvice = 'Temporal carries it on by itself';
   const circumstances = { runId, queueInputs: rules.queueInputs, isBusy, busyAdvice };
-  const verdict = hasJoined ? 'repeat' : judge(run, inbox, entry, circumstances);
+  const seen = withoutSignals({ run, unread: inbox }, unfit);
+  const verdict = hasJoined ? 'repeat' : judge(seen.run, seen.unread, entry, circumstances);
   if (verdict === 'post') journal.post(toPost({ ...entry, answers }, rules.queueInputs));
   const isIdle = !isBusy && leavesAsItIs(run, inbox, verdict, entry.at);
   if (!isIdle) versions.meet(build, build.version === client.version ? rules : undefined);
@@ -143,7 +146,14 @@ async function inspect(port: SandboxPort, site: Site, entry: ResumeEntry): Promi
   if (isRepeat(runId, run, inbox, entry)) return { build, tokens, answers: [] };
   const request = entry.signal && requestForSignal(run, inbox, entry);
   if (request) valueOf(await traffic.locally('admitSignal', site, request, entry.signal), runId);
-  return { build, tokens, answers: entry.answers.length > 0 ? await admit(port, site, entry) : [] };
+  if (entry.answers.length === 0) return { build, tokens, answers: [] };
+  const now = () => ({ run, unread: inbox });
+  const parse = async (matches: Match[]) =>
+    valueOf(await traffic.locally('parse', site, matches), runId);
+  const unfit = mayBeShadowed(now(), entry.answers)
+    ? await unfitSignals(now, entry.answers, parse)
+    : [];
+  return { build, tokens, unfit, answers: await admit(port, site, entry, unfit) };
 }
 
 /** The workflow has none of the user's classes, so a worker parses the answers. */
@@ -151,7 +161,9 @@ async function admit(
   { journal, traffic, runId }: SandboxPort,
   site: Site,
   { answers, at }: ResumeEntry,
+  unfit: readonly Signal[] = [],
 ): Promise<Answers> {
-  const requests = requestsFor(runId, journal.run, journal.inbox, answers, at);
+  const { run, unread } = withoutSignals({ run: journal.run, unread: journal.inbox }, unfit);
+  const requests = requestsFor(runId, run, unread, answers, at);
   return valueOf(await traffic.locally('admit', site, requests, answers), runId);
 }

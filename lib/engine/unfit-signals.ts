@@ -1,8 +1,7 @@
-import type { Answers } from '../../engine/change';
-import { signalMatches, type InboxEntry } from '../../engine/inbox';
-import type { Run, Signal } from '../../engine/run';
-import type { Program } from '../program';
-import { parseSignals } from './admission';
+import type { Answers } from './change';
+import { signalMatches, signalsIn, type InboxEntry } from './inbox';
+import type { Run, Signal } from './run';
+import type { Match, Parsing } from './signals';
 
 /*
  * A signal that came ahead of its request is parsed only when the run takes it. One that will then be
@@ -14,18 +13,22 @@ interface Standing {
   readonly unread: readonly InboxEntry[];
 }
 
+/** Whether `unfitSignals` could find any. */
+export function mayBeShadowed({ run, unread }: Standing, answers: Answers): boolean {
+  return answers.length > 0 && signalsIn(run, unread).length > 0;
+}
+
 /** The signals that seem to settle a request of `answers`, and would be dropped. */
 export async function unfitSignals(
-  program: Program,
-  runId: string,
   now: () => Standing,
   answers: Answers,
+  parse: (matches: Match[]) => Promise<Parsing[]>,
 ): Promise<Signal[]> {
   const [ids, unfit] = [new Set(answers.map(([id]) => id)), [] as Signal[]];
   for (;;) {
     const { run, unread } = withoutSignals(now(), unfit);
     const matches = signalMatches(run, unread).filter(({ request }) => ids.has(request.id));
-    const parsings = await parseSignals(program, runId, matches);
+    const parsings = matches.length > 0 ? await parse(matches) : [];
     const found = matches.filter((_, at) => 'refusal' in parsings[at]!);
     if (found.length === 0) return unfit;
     unfit.push(...found.map(({ signal }) => signal));
