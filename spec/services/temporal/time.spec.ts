@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { onResponse, onTimeout } from 'superstep';
-import { z } from 'zod';
 import { until } from '../../processes/child';
 import { answerAll, chain, collect, failureOf, gate, node, output } from '../../support/helpers';
 import { freePort } from '../support/service';
@@ -22,10 +21,10 @@ const DAY = 86_400_000;
 const delaying = (options) => node('delay', (message, ctx) => ctx.sendMessage(message, options));
 
 /** Asks under the key `approval`, and sends on the answer or `late`. */
-const approval = (timeoutMs?, response = Boolean) =>
+const approval = (timeoutMs?) =>
   node('approval', (order, ctx) => void ctx.requestInfo(order, { key: 'approval', timeoutMs }), {
     handlers: [
-      onResponse({ request: Object, response }, (_, yes, ctx) => ctx.sendMessage(yes)),
+      onResponse({ request: Object, response: Boolean }, (_, yes, ctx) => ctx.sendMessage(yes)),
       onTimeout({ request: Object }, (_, ctx) => ctx.sendMessage('late')),
     ],
   });
@@ -197,21 +196,29 @@ describe('signals', () => {
     expect((await client.runs.wait('late')).getOutputs()).toEqual(['late']);
   });
 
-  it('does not keep an answer from the request that is about to drop it', async () => {
-    const slowly = z.boolean().refine(async (yes) => yes || (await sleep(500, false)));
-    const [workflow, taskQueue] = [named(chain([approval(DAY, slowly), output()])), randomUUID()];
+  it('does not keep an answer from the request that will drop it', async () => {
+    let tries = 0;
+    const flaky = node('flaky', () => {
+      if (++tries === 1) throw new Error('not yet');
+    });
+    const [start, ask] = [delaying({}), approval()];
+    const graph = chain([start, ask, output()]).addChain([
+      start,
+      node('pass', (order, ctx) => ctx.sendMessage(order)),
+      flaky,
+    ]);
+    const [workflow, taskQueue] = [named(graph), randomUUID()];
     const worker = await startWorker(workflow, { taskQueue });
     const client = await clientOf(workflow, { taskQueue });
-    const waiting = await client.run('order');
+    const { runId } = await failureOf(client.run('order'));
+    const failed = await client.runs.get(runId);
     await worker.stop();
-    await client.runs.signal(waiting.runId, 'approval', false);
-    const answering = client.resume(answerAll(waiting, true));
-    // The next worker gets the signal and the answer in one task.
-    await sleep(500);
-    await Promise.all([answering, startWorker(workflow, { taskQueue })]);
-    const result = await client.runs.get(waiting.runId);
+    // No worker checks the signal, and a failed run leaves it unread.
+    await client.runs.signal(runId, 'approval', 'unfit');
+    await startWorker(workflow, { taskQueue });
+    const result = await client.resume(answerAll(failed, true));
     expect(result.getOutputs()).toEqual([true]);
-    expect(result.getWarnings()).toMatchObject([{ code: 'INVALID_RESPONSE', input: false }]);
+    expect(result.getWarnings()).toMatchObject([{ code: 'INVALID_RESPONSE', input: 'unfit' }]);
   });
 });
 
