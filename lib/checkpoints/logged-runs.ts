@@ -177,12 +177,16 @@ export class LoggedRuns implements RunStore {
     return count === RUNS_PER_PURGE;
   }
 
-  poll(runIds: readonly string[], at?: number) {
-    const { workflow, settings } = this;
-    const workflows = [{ workflow, holder: settings.lease.holder }];
+  async backlog(at?: number) {
+    const workflows = [{ workflow: this.workflow, holder: this.settings.lease.holder }];
+    const poll = (now: number) => guarded(() => this.storage.poll({ now, workflows, runs: [] }));
+    return (await (at === undefined ? this.clock.poll(poll) : poll(at))).workflows[0]!;
+  }
+
+  async pulses(runIds: readonly string[]) {
     const runs = runIds.map((runId) => this.logOf(runId).key);
-    const poll = (now: number) => guarded(() => this.storage.poll({ now, workflows, runs }));
-    return at === undefined ? this.clock.poll(poll) : poll(at);
+    const poll = () => this.storage.poll({ now: this.clock.now(), workflows: [], runs });
+    return (await guarded(poll)).runs;
   }
 
   until(runId: string, isMet: (pulse: RunPulse | undefined) => boolean, halt: Halt) {

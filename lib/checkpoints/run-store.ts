@@ -16,7 +16,7 @@ import type {
   RunRow,
   RunStats,
 } from './storage-lists';
-import type { ClaimedRun, ClaimQuery, Polled, Queueing, RunPulse } from './storage-work';
+import type { Backlog, ClaimedRun, ClaimQuery, Polled, Queueing, RunPulse } from './storage-work';
 import type { StoreClock } from './store-clock';
 import type { BacklogListener } from './store-watch';
 
@@ -100,8 +100,10 @@ export interface RunStore {
   delete(runId: string): Promise<boolean>;
   /** Deletes some of the runs that have been finished since `until`. False once there are no more. */
   purge(until: number): Promise<boolean>;
-  /** One look at the workflow's backlog and at some runs, outside the shared poll. */
-  poll(runIds: readonly string[], now?: number): Promise<Polled>;
+  /** One look at the workflow's backlog, outside the shared poll. */
+  backlog(now?: number): Promise<Backlog>;
+  /** One look at some runs, outside the shared poll. */
+  pulses(runIds: readonly string[]): Promise<Polled['runs']>;
   until(
     runId: string,
     isMet: (pulse: RunPulse | undefined) => boolean,

@@ -9,6 +9,8 @@ import type { StoreClock } from './store-clock';
 /** Runs are polled often while one of them moves, and seldom while none does. */
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 250;
+/** A poll reads every watched run, so many of them would otherwise leave no time for the work that they wait for. */
+const PAUSE_MS_PER_RUN = 0.1;
 
 export interface BacklogListener {
   readonly everyMs: number;
@@ -54,7 +56,7 @@ export class StoreWatch {
       waiters.add((waiter = { isMet, resolve, reject })),
     );
     this.pauseMs = FIRST_PAUSE_MS;
-    this.runsDueAt = Math.min(this.runsDueAt, this.time.stopwatch() + FIRST_PAUSE_MS);
+    this.runsDueAt = Math.min(this.runsDueAt, this.nextRunsPoll());
     this.schedule();
     try {
       return await halt.race(met);
@@ -83,6 +85,10 @@ export class StoreWatch {
       }
       this.schedule();
     };
+  }
+
+  private nextRunsPoll(): number {
+    return this.time.stopwatch() + Math.max(this.pauseMs, this.watched.size * PAUSE_MS_PER_RUN);
   }
 
   private get backlogsDueAt(): number {
@@ -136,7 +142,7 @@ export class StoreWatch {
     // Counted from the answer, so that a slow store is asked less often.
     if (workflows.length > 0) this.backlogsPolledAt = time.stopwatch();
     this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
-    this.runsDueAt = this.watched.size > 0 ? time.stopwatch() + this.pauseMs : Infinity;
+    this.runsDueAt = this.watched.size > 0 ? this.nextRunsPoll() : Infinity;
     this.isPolling = false;
     this.schedule();
   }

@@ -10,7 +10,7 @@ import { ChatTable } from '../messages/chat/chat-table';
 import { firstOf } from '../messages/lists';
 import type { Time } from '../time/time';
 import type { Cells, Journal, RunFinder, RunStore } from './run-store';
-import type { ClaimedRun, ClaimQuery, Poll, Polled, Queueing, RunPulse } from './storage-work';
+import type { ClaimedRun, ClaimQuery, Poll, Queueing, RunPulse } from './storage-work';
 import { StoreClock } from './store-clock';
 import { StoreWatch, type BacklogListener } from './store-watch';
 import { Catalog } from './stores/catalog';
@@ -49,7 +49,7 @@ export class TransientRuns implements RunStore {
   }
 
   get finder(): RunFinder {
-    return transientFinder(this.runs, () => this.backlog.stats(this.time.now(), 0).oldestDueAt);
+    return transientFinder(this.runs, () => this.work.stats(this.time.now(), 0).oldestDueAt);
   }
 
   get cells(): Cells & MemoryCells {
@@ -101,7 +101,7 @@ export class TransientRuns implements RunStore {
     } = query;
     if (least > 0) return [];
     const fits = ({ mark }: RunHeader) => !query.isResting || isWaiting(mark);
-    return firstOf(this.backlog.claimable('', now, 0, line), limit, fits).map((header) => {
+    return firstOf(this.work.claimable('', now, 0, line), limit, fits).map((header) => {
       this.hold(header.runId);
       return { runId: header.runId, takeovers: 0, head: headOf(header), records: [] };
     });
@@ -148,7 +148,7 @@ export class TransientRuns implements RunStore {
   async post(runId: string, position: number, entry: InboxEntry): Promise<boolean> {
     const journal = this.runs.get(runId);
     if (!journal?.post(position, entry)) return false;
-    if (!journal.isHeld) this.backlog.set(headerOf(journal));
+    if (!journal.isHeld) this.work.set(headerOf(journal));
     return true;
   }
 
@@ -167,12 +167,15 @@ export class TransientRuns implements RunStore {
     return false;
   }
 
-  async poll(runIds: readonly string[], now = this.clock.now()): Promise<Polled> {
-    const runs = runIds.map((runId) => {
+  async backlog(now = this.clock.now()) {
+    return this.work.backlog('', now, 0);
+  }
+
+  async pulses(runIds: readonly string[]) {
+    return runIds.map((runId) => {
       const journal = this.runs.get(runId);
       return journal && { ...pulseOf(headerOf(journal), 0), isHeld: journal.isHeld };
     });
-    return { workflows: [this.backlog.backlog('', now, 0)], runs };
   }
 
   until(runId: string, isMet: (pulse: RunPulse | undefined) => boolean, halt: Halt) {
@@ -189,8 +192,11 @@ export class TransientRuns implements RunStore {
 
   private get watch(): StoreWatch {
     const poll = async ({ workflows, runs }: Poll) => {
-      const polled = await this.poll(runs.map(({ runId }) => runId));
-      return { runs: polled.runs, workflows: workflows.map(() => polled.workflows[0]!) };
+      const pulses = this.pulses(runs.map(({ runId }) => runId));
+      return {
+        workflows: await Promise.all(workflows.map(() => this.backlog())),
+        runs: await pulses,
+      };
     };
     const listen = (onWork: (workflow: string) => void) => {
       this.onWork = onWork;
@@ -213,7 +219,7 @@ export class TransientRuns implements RunStore {
     // A signal that has met the run's end still gets its warning.
     if (isOver(run) && (unread.length === 0 || !hasValues(unread))) return this.forget(journal);
     const hasWork = run.due || unread.length > 0 || wakesAt(run) !== undefined;
-    if (hasWork && !journal.isShunned) this.backlog.set(headerOf(journal));
+    if (hasWork && !journal.isShunned) this.work.set(headerOf(journal));
     if (run.status !== 'FAILED' && run.status !== 'INTERRUPTED') return;
     if (this.stopped.add(runId).size <= MOST_STOPPED) return;
     const [oldest] = this.stopped;

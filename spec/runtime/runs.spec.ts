@@ -164,6 +164,23 @@ describe('cancel', () => {
     expect((await build().runs.get(runId)).status).toBe('CANCELLED');
   });
 
+  it.each(['saves', 'renews its lease'])(
+    'ends the call of an overruled holder as cancelled, when it next %s',
+    async (next) => {
+      fakeClock();
+      const { storage, build, entered, release } = cluster();
+      const renew = jest.spyOn(storage, 'renew').mockRejectedValue(new Error('cut off'));
+      const stream = collect(build().runStream('a', { runId: 'streamed' }));
+      const call = failureOf(build().run('a', { runId: 'called' }));
+      await entered.opened;
+      for (const runId of ['streamed', 'called']) await fastForward(build().runs.cancel(runId));
+      if (next === 'saves') release.open();
+      else renew.mockRestore();
+      const [{ events, error }, { code }] = await fastForward(Promise.all([stream, call]));
+      expect([events.at(-1).status, error, code]).toEqual(['CANCELLED', undefined, 'CANCELLED']);
+    },
+  );
+
   it('leaves a finished run as it is', async () => {
     const { build, release } = cluster();
     release.open();

@@ -70,6 +70,26 @@ it('polls once a second for any number of workflows, and little more for 1,000 w
   expect(one.calls.length).toBeLessThanOrEqual(50);
 });
 
+it('reads 10,000 watched runs a second at most, however often a new wait begins', async () => {
+  const { clock, storage, spawn } = cluster((options) => chain([output()], options));
+  const { runs } = spawn();
+  await enqueueAll({ runs }, numbered(2000));
+  const stop = new AbortController();
+  const wait = (runId) => failureOf(runs.wait(runId, { signal: stop.signal }));
+  const waits = numbered(2000).map(wait);
+  await clock.advance(1000);
+  const poll = jest.spyOn(storage, 'poll');
+  for (const runId of numbered(50)) {
+    waits.push(wait(runId));
+    await clock.advance(20);
+  }
+  const read = poll.mock.calls.flatMap(([query]) => query.runs).length;
+  expect(read).toBeGreaterThanOrEqual(4 * 2000);
+  expect(read).toBeLessThanOrEqual(10_000);
+  stop.abort();
+  await Promise.all(waits);
+});
+
 it('stops only its own runs, lets short ones finish, and leaves the rest due', async () => {
   const { clock, spawn } = cluster((options, own) =>
     chain([node('n', (ms) => own.sleep(ms))], options),

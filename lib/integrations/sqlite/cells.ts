@@ -1,10 +1,10 @@
 import type { CellChange, CellTexts } from '../storage/index';
-import type { Connection } from './connection';
+import { LIMIT, type Connection } from './connection';
 
 const SELECT = 'SELECT text FROM superstep_cells WHERE name = ?';
 const PUT = 'INSERT OR REPLACE INTO superstep_cells VALUES (?, ?, ?)';
 const DROP = 'DELETE FROM superstep_cells WHERE name = ?';
-const EXPIRED = 'SELECT name FROM superstep_cells WHERE keep_until < ? LIMIT ?';
+const EXPIRED = `SELECT name FROM superstep_cells WHERE keep_until < @now ${LIMIT}`;
 
 export function textOfCell(db: Connection, name: string): string {
   return db.sql<string>(SELECT).pluck().get(name) ?? '';
@@ -27,7 +27,7 @@ export function swapCells(db: Connection, changes: readonly CellChange[]): CellT
       ? db
           .sql<string>(EXPIRED)
           .pluck()
-          .all(now, 2 * changed)
+          .all({ now, limit: 2 * changed })
       : [];
   for (const name of expired) db.sql(DROP).run(name);
   return { now, texts };

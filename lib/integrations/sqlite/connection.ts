@@ -5,6 +5,8 @@ import { isOutOfRoom, Reserve } from './reserve';
 import { migrate } from './schema';
 
 export const IN_MEMORY = ':memory:';
+/** Without the sign, SQLite plans by the bound value, and so compiles the statement at every use. */
+export const LIMIT = 'LIMIT +@limit';
 
 /** A commit writes whole pages, and records leave the rest of a page empty: small is best for both. */
 const PAGE_BYTES = 1024;

@@ -1,5 +1,5 @@
 import type { RunKey } from '../storage/index';
-import type { Connection } from './connection';
+import { LIMIT, type Connection } from './connection';
 import { dropAbandoned, dropFilesOfRun } from './files';
 import { dropRecords, UPDATED_AT } from './records';
 import { THE_RUN } from './runs';
@@ -15,7 +15,7 @@ const DELETABLE = `SELECT id FROM superstep_runs
 /** The last record is asked too, since version 1 lets `updated_at` lag in any status. */
 const PURGEABLE = `SELECT id FROM ${FINISHED} AND updated_at <= @until AND ${UPDATED_AT} <= @until
   AND posted = inbox_read AND (holder IS NULL OR expires_at <= @now)
-  ORDER BY updated_at LIMIT @limit`;
+  ORDER BY updated_at ${LIMIT}`;
 
 export function deleteRun(db: Connection, { workflow, runId }: RunKey, holder: string): boolean {
   const id = db.sql<number>(DELETABLE).pluck().get(workflow, runId, holder, Date.now());

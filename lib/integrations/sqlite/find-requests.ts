@@ -1,5 +1,5 @@
 import type { RequestFilter, RequestQuery, RequestRow } from '../storage/index';
-import type { Connection } from './connection';
+import { LIMIT, type Connection } from './connection';
 import { hasTags, tagged } from './find-runs';
 import { IDS } from './serials';
 import { FIRST_STAGE, Span, STAGE_GROWTH, type Source } from './spans';
@@ -28,7 +28,7 @@ export function listRequests(db: Connection, workflow: string, query: RequestQue
     const select = db.sql<RequestRow>(
       `SELECT run_id AS runId, request_id AS requestId, source.created_at AS createdAt, source.serial
        FROM ${from} AND ${Span.WHERE} AND ${tags.length > 0 ? hasTags('asker') : '1'}
-       ${span.order} LIMIT @limit`,
+       ${span.order} ${LIMIT}`,
     );
     const more = select.all({ ...values, ...span.values, tag, limit: limit - rows.length });
     return (rows = rows.concat(more));

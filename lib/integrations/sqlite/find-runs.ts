@@ -1,5 +1,5 @@
 import type { Position, RunFilter, RunQuery, RunRow } from '../storage/index';
-import type { Connection } from './connection';
+import { LIMIT, type Connection } from './connection';
 import { UPDATED_AT } from './records';
 import { IDS } from './serials';
 import { FIRST_STAGE, Span, STAGE_GROWTH, type Source } from './spans';
@@ -82,7 +82,7 @@ export function listRuns(db: Connection, workflow: string, query: RunQuery): Run
   const span = Span.of(query);
   const rows: RunRow[] = [];
   for (const { sql, values } of stagesOf(db, workflow, query, span)) {
-    const select = db.sql<RunRow>(`SELECT ${COLUMNS} ${sql} ${span.order} LIMIT @limit`);
+    const select = db.sql<RunRow>(`SELECT ${COLUMNS} ${sql} ${span.order} ${LIMIT}`);
     for (const row of select.all({ ...values, limit: query.limit - rows.length })) {
       const hasPendingRequests = Boolean(row.hasPendingRequests);
       rows.push({ ...row, hasPendingRequests, listing: row.listing ?? undefined });

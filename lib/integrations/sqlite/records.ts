@@ -1,5 +1,5 @@
 import type { RecordRange, StoredRecord } from '../storage/index';
-import type { Connection } from './connection';
+import { LIMIT, type Connection } from './connection';
 import { keyOf, LAST_POSITION } from './schema';
 
 /** A run's records lie in two ranges of keys: its checkpoints, and the rest. */
@@ -82,7 +82,7 @@ function placesOf(db: Connection, run: number, range: RecordRange): Place[] {
     db
       .sql<Place>(
         `SELECT position, checkpoint FROM superstep_records WHERE ${where}
-         ORDER BY ${order} ${newestFirst ? 'DESC' : 'ASC'} LIMIT @limit`,
+         ORDER BY ${order} ${newestFirst ? 'DESC' : 'ASC'} ${LIMIT}`,
       )
       .all({ run, from, to, limit });
   const findIn = (lane: Lane) => find(inLane('@run', lane, '@from', '@to'), 'key');

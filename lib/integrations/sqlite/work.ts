@@ -9,7 +9,7 @@ import type {
   RunPulse,
   RunStats,
 } from '../storage/index';
-import type { Connection } from './connection';
+import { LIMIT, type Connection } from './connection';
 import { FINISHED } from './deletion';
 import { LENGTH, shortTail } from './records';
 import { headOf, THE_RUN } from './runs';
@@ -36,7 +36,7 @@ const WAKE = `UPDATE superstep_runs SET wakes_at = NULL
 const nextIn = (runs: string) => `SELECT id, run_id, ${TAKEOVERS} FROM ${runs}
   AND ${IS_AWAKE} AND ${IS_CLAIMABLE} AND ${TAKEOVERS} BETWEEN @least AND @most
   AND (NOT @isResting OR status IN ('SLEEPING', 'IDLE_WITH_PENDING_REQUESTS'))
-  ORDER BY priority DESC, created_at, serial LIMIT @limit`;
+  ORDER BY priority DESC, created_at, serial ${LIMIT}`;
 const [NEXT, NEXT_TAKEN_OVER] = [nextIn(WITH_WORK), nextIn(TAKEN_OVER)];
 const TAKE = 'UPDATE superstep_runs SET holder = ?, expires_at = ? WHERE id = ?';
 const COUNT_TAKEOVER = 'UPDATE superstep_runs SET takeovers = ? WHERE id = ?';

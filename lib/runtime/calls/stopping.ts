@@ -15,6 +15,7 @@ import { isResting, isWorking, spanOf, type Run } from '../../engine/run';
 import { Scope } from '../../engine/scope';
 import { topologyOf } from '../../engine/topology';
 import { quote, reasonOf } from '../../errors/phrases';
+import { cancelled } from '../../errors/run-errors';
 import { hasCode, SuperstepError } from '../../errors/superstep-error';
 import { describeFailure, errorOfFault } from '../failures';
 import type { Host } from '../host';
@@ -36,7 +37,7 @@ export async function storeStop(
     // What finished is kept, and a checkpoint is not mixed with the stop that follows it.
     await journal.save();
     if (!isWorking(run.status)) return undefined;
-    if (error.code === 'RUN_BUSY') return error;
+    if (error.code === 'RUN_BUSY') return await errorOfLoss(held, error);
     const own = cancelFor(run, held.plan, describeFailure(held, error));
     if (error.code === 'CANCELLED' || own) {
       await storeCancel(held, await journal.inbox(), own);
@@ -47,11 +48,27 @@ export async function storeStop(
     await journal.save();
     return error;
   } catch (failure) {
-    // Whoever cancelled has lost patience with a busy store, and stores the cancel instead.
-    if (error.code === 'CANCELLED' && hasCode(failure, 'RUN_BUSY')) return error;
-    if (!hasCode(failure, 'RUN_BUSY')) await storeStorageFailure(held, asSuperstepError(failure));
+    if (hasCode(failure, 'RUN_BUSY'))
+      return errorOfLoss(held, error.code === 'CANCELLED' ? error : asSuperstepError(failure));
+    await storeStorageFailure(held, asSuperstepError(failure));
     return asSuperstepError(failure);
   }
+}
+
+/** A call that was slow to hear a cancel loses its run to the canceller, and still ends as cancelled. */
+async function errorOfLoss(held: HeldRun, error: SuperstepError): Promise<SuperstepError> {
+  if (error.code !== 'CANCELLED' && !(await isCancelledElsewhere(held))) return error;
+  const status = held.run.undos ? 'UNDOING' : 'CANCELLED';
+  const facts: Fact[] = [{ type: 'status', seq: held.journal.savedSeq, status }];
+  held.publish({ facts, index: 0, at: held.time.now() });
+  return error.code === 'CANCELLED' ? error : cancelled(held.runId);
+}
+
+async function isCancelledElsewhere({ host, runId, isUndoing }: HeldRun): Promise<boolean> {
+  const stored = isUndoing ? undefined : await host.store.peek(runId).catch(() => undefined);
+  if (!stored) return false;
+  const { run, inbox } = stored;
+  return run.status === 'CANCELLED' || Boolean(run.undoing) || upToCancel(inbox.unread).length > 0;
 }
 
 function endOf(held: HeldRun, run: Run, error: SuperstepError): Change[] {

@@ -99,9 +99,9 @@ export class Switchboard {
 
   private async takeUp(awaited: readonly [string, Listeners][]): Promise<void> {
     const { host } = this;
-    const { runs } = await host.store.poll(awaited.map(([runId]) => runId));
+    const pulses = await host.store.pulses(awaited.map(([runId]) => runId));
     for (const [at, [runId, { lines }]] of awaited.entries()) {
-      const [pulse, line] = [runs[at], [...lines.values()].find((one) => !one.isShutDown)];
+      const [pulse, line] = [pulses[at], [...lines.values()].find((one) => !one.isShutDown)];
       const isUnfinished = ['IN_PROGRESS', 'UNDOING', 'INTERRUPTED'].includes(pulse?.status ?? '');
       const hasWork = pulse && (isUnfinished ? pulse.due : pulse.hasInbox);
       if (!line || !hasWork || pulse.isHeld || host.held.has(runId)) continue;

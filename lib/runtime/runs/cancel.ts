@@ -33,7 +33,7 @@ export async function cancelRun(host: Host, runId: string, options: Cancelling):
     };
     if (await withRun(host, runId, new Caller(options), isOverdue ? 'by force' : 'if free', cancel))
       return;
-    if ((await store.poll([runId])).runs[0]?.status === 'UNDOING') return;
+    if ((await store.pulses([runId]))[0]?.status === 'UNDOING') return;
     if (!sent) {
       const position = (await store.posted(runId)) + 1;
       if (await store.post(runId, position, { kind: 'cancel', by })) {

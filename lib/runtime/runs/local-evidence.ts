@@ -20,7 +20,7 @@ export class LocalEvidence implements Evidence {
     // Such a run began before `keepTrails`, and its end at least should show.
     if (!store.durable) run.trail ??= newTrail();
     const isElsewhere = isWorking(run.status) && !held.has(runId);
-    const [pulse] = isElsewhere ? (await store.poll([runId])).runs : [];
+    const [pulse] = isElsewhere ? await store.pulses([runId]) : [];
     const isAbandoned = pulse !== undefined && isWorking(pulse.status) && !pulse.isHeld;
     return { run, unread: inbox.unread, isAbandoned };
   }

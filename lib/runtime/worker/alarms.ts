@@ -189,7 +189,7 @@ export class Alarms {
       const claimed = host.shutdowns === 0 && (await host.store.reclaim(runId));
       if (claimed) return this.work(claimed);
       // The holder may only be looking at the run, or come to rest without having seen the signal.
-      const [pulse] = host.shutdowns === 0 ? (await host.store.poll([runId])).runs : [];
+      const [pulse] = host.shutdowns === 0 ? await host.store.pulses([runId]) : [];
       if (pulse && (pulse.hasInbox || (pulse.due && isResting(pulse.status)))) this.retry(runId);
       return false;
     });
@@ -215,7 +215,7 @@ export class Alarms {
       isFull = runs.length === RUNS_PER_CLAIM;
     }
     if (host.shutdowns > 0) return;
-    const { nextDueAt = Infinity } = (await host.store.poll([], dueBy)).workflows[0]!;
+    const { nextDueAt = Infinity } = await host.store.backlog(dueBy);
     if (nextDueAt <= until) this.overflowAt(nextDueAt, until);
   }
 

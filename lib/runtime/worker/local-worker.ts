@@ -100,9 +100,9 @@ export class LocalWorker implements Working {
   }
 
   private async begin(): Promise<void> {
-    const [backlog] = (await this.host.store.poll([])).workflows;
-    if (this.isOpen) await this.intake.fill(backlog!);
-    this.attend({ ...backlog!, hasWork: false });
+    const backlog = await this.host.store.backlog();
+    if (this.isOpen) await this.intake.fill(backlog);
+    this.attend({ ...backlog, hasWork: false });
   }
 
   private attend({
@@ -131,7 +131,7 @@ export class LocalWorker implements Working {
 
   /** The next run may be due long before the next poll. */
   private async findNextDue(): Promise<void> {
-    const { nextDueAt } = (await this.host.store.poll([], this.wokenUpTo)).workflows[0]!;
+    const { nextDueAt } = await this.host.store.backlog(this.wokenUpTo);
     if (nextDueAt !== undefined) this.noteDueAt(nextDueAt);
   }
 

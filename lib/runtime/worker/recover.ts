@@ -31,9 +31,9 @@ export class Recoverer {
     host.runtimes.unattended = runtime ?? worker?.shift.runtime;
     this.slots.most = maxActiveRuns;
     intake.useSlots(worker?.shift.slots ?? this.slots);
-    const [backlog] = (await host.store.poll([])).workflows;
+    const backlog = await host.store.backlog();
     host.crew.troubles.succeed(intake);
-    const opened = await intake.fill(backlog!);
+    const opened = await intake.fill(backlog);
     const resumed = opened.filter(({ kind }) => kind === 'resumed').map(({ runId }) => runId);
     await purgeFinished(host);
     return { resumed, refused: await host.refusals.standing() };

@@ -54,9 +54,9 @@ export class Refusals {
     const all = [...this.known];
     for (let from = 0; from < all.length; from += RUNS_PER_POLL) {
       const some = all.slice(from, from + RUNS_PER_POLL);
-      const { runs } = await this.store.poll(some.map(([runId]) => runId));
+      const pulses = await this.store.pulses(some.map(([runId]) => runId));
       for (const [at, [runId, refusal]] of some.entries())
-        if (!isSame(refusal, runs[at])) this.forget(runId);
+        if (!isSame(refusal, pulses[at])) this.forget(runId);
     }
     return Array.from(this.known, ([runId, { error }]) => ({ runId, error }));
   }
