@@ -49,7 +49,7 @@ export class TransientRuns implements RunStore {
   }
 
   get finder(): RunFinder {
-    return transientFinder(this.runs, () => this.work.stats(this.time.now(), 0).oldestDueAt);
+    return transientFinder(this.runs, () => this.catalog.stats(this.time.now(), 0).oldestDueAt);
   }
 
   get cells(): Cells & MemoryCells {
@@ -101,7 +101,7 @@ export class TransientRuns implements RunStore {
     } = query;
     if (least > 0) return [];
     const fits = ({ mark }: RunHeader) => !query.isResting || isWaiting(mark);
-    return firstOf(this.work.claimable('', now, 0, line), limit, fits).map((header) => {
+    return firstOf(this.catalog.claimable('', now, 0, line), limit, fits).map((header) => {
       this.hold(header.runId);
       return { runId: header.runId, takeovers: 0, head: headOf(header), records: [] };
     });
@@ -148,7 +148,7 @@ export class TransientRuns implements RunStore {
   async post(runId: string, position: number, entry: InboxEntry): Promise<boolean> {
     const journal = this.runs.get(runId);
     if (!journal?.post(position, entry)) return false;
-    if (!journal.isHeld) this.work.set(headerOf(journal));
+    if (!journal.isHeld) this.catalog.set(headerOf(journal));
     return true;
   }
 
@@ -168,7 +168,7 @@ export class TransientRuns implements RunStore {
   }
 
   async backlog(now = this.clock.now()) {
-    return this.work.backlog('', now, 0);
+    return this.catalog.backlog('', now, 0);
   }
 
   async pulses(runIds: readonly string[]) {
@@ -186,18 +186,15 @@ export class TransientRuns implements RunStore {
     return this.watch.subscribe('', '', listener);
   }
 
-  private get backlog(): Catalog {
+  private get catalog(): Catalog {
     return (this.waiting ??= new Catalog());
   }
 
   private get watch(): StoreWatch {
-    const poll = async ({ workflows, runs }: Poll) => {
-      const pulses = this.pulses(runs.map(({ runId }) => runId));
-      return {
-        workflows: await Promise.all(workflows.map(() => this.backlog())),
-        runs: await pulses,
-      };
-    };
+    const poll = async ({ now, workflows, runs }: Poll) => ({
+      workflows: workflows.map(() => this.catalog.backlog('', now, 0)),
+      runs: await this.pulses(runs.map(({ runId }) => runId)),
+    });
     const listen = (onWork: (workflow: string) => void) => {
       this.onWork = onWork;
       return () => (this.onWork = undefined);
@@ -219,7 +216,7 @@ export class TransientRuns implements RunStore {
     // A signal that has met the run's end still gets its warning.
     if (isOver(run) && (unread.length === 0 || !hasValues(unread))) return this.forget(journal);
     const hasWork = run.due || unread.length > 0 || wakesAt(run) !== undefined;
-    if (hasWork && !journal.isShunned) this.work.set(headerOf(journal));
+    if (hasWork && !journal.isShunned) this.catalog.set(headerOf(journal));
     if (run.status !== 'FAILED' && run.status !== 'INTERRUPTED') return;
     if (this.stopped.add(runId).size <= MOST_STOPPED) return;
     const [oldest] = this.stopped;
