@@ -19,7 +19,7 @@ it.each([
 
 it('brings about each race that it is meant to', async () => {
   const met = new Set();
-  for (const seed of [1, 5, 7, 18, 22, 37, 70, 81, 87, 109, 128, 151, 318])
+  for (const seed of [1, 5, 7, 18, 22, 37, 70, 81, 87, 109, 128, 151, 153, 318])
     for (const name of (await simulateWaiting(seed)).met) met.add(name);
   expect(SITUATIONS.map(([name]) => name).filter((name) => !met.has(name))).toEqual([]);
 });

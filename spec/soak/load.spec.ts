@@ -12,8 +12,11 @@ import { installPrograms } from './programs';
 
 const SECONDS = Number(process.env.SUPERSTEP_LOAD_SECONDS ?? 600);
 const RUNS = Number(process.env.SUPERSTEP_LOAD_RUNS ?? 10_000);
-/** A run waits twice, so it lives for twice this on average: 250 runs start each second. */
-const WAIT_MS = Number(process.env.SUPERSTEP_LOAD_WAIT_MS ?? 20_000);
+/**
+ * A run waits twice, so it lives for twice this on average: 250 runs start each second, or 167 where a
+ * server needs part of the two cores. A faster pace only moves the runs into the worker's queue.
+ */
+const WAIT_MS = { sqlite: 20_000, postgres: 30_000 };
 const DOWN_MS = 3000;
 /** How long after a restart its effects may still show: a lease, and the repeats of what failed. */
 const AFTERMATH_MS = 30_000;
@@ -94,7 +97,8 @@ test.each(['sqlite', 'postgres'])(
   '10,000 concurrent runs on %s are all accounted for, and leak nothing',
   async (kind) => {
     const place = await PLACES[kind]();
-    const settings = { place, runs: RUNS, seconds: SECONDS, seed: SEED, waitMs: WAIT_MS };
+    const waitMs = Number(process.env.SUPERSTEP_LOAD_WAIT_MS ?? WAIT_MS[kind]);
+    const settings = { place, runs: RUNS, seconds: SECONDS, seed: SEED, waitMs };
     const holding = figuresOf('hold.js', settings);
     const [connections, outage] =
       kind === 'postgres'
@@ -114,7 +118,7 @@ test.each(['sqlite', 'postgres'])(
       runs: figures.started,
       ended,
       events: figures.events,
-      leastWorking,
+      working: samples.map(({ working }) => working),
       heapMB: samples.map(({ heap }) => megabytes(heap)),
       heapKeptMB: megabytes(figures.heapKept),
       loopDelayP99Ms: figures.loopDelayP99Ms,

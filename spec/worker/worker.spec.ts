@@ -90,6 +90,25 @@ it('reads 10,000 watched runs a second at most, however often a new wait begins'
   await Promise.all(waits);
 });
 
+it('loads a run twice for a wait, however often a worker of that process takes it up', async () => {
+  const nap = node('nap', async (count, ctx) => {
+    for (let naps = 0; naps < count; naps++) await ctx.sleep(1000);
+    ctx.yieldOutput('rested');
+  });
+  const { clock, spawn } = cluster((options) => chain([nap], options));
+  const readsOf = async (isAwaited) => {
+    const { runs, calls } = spawn();
+    const { runId } = await runs.enqueue(5);
+    const waiting = isAwaited && runs.wait(runId);
+    runs.work();
+    await clock.advance(10_000);
+    if (waiting) expect((await waiting).getOutputs()).toEqual(['rested']);
+    await runs.shutdown();
+    return calls.filter((method) => method === 'head').length;
+  };
+  expect((await readsOf(true)) - (await readsOf(false))).toBe(2);
+});
+
 it('stops only its own runs, lets short ones finish, and leaves the rest due', async () => {
   const { clock, spawn } = cluster((options, own) =>
     chain([node('n', (ms) => own.sleep(ms))], options),

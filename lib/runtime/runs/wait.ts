@@ -12,8 +12,6 @@ const AWAITED = { isAwaited: true };
 /** Gives the run once only a call could move it. A deploy, a crash or an outage on the way is waited out. */
 export async function waitForRun(host: Host, runId: string, halt: Halt): Promise<RunResult> {
   const { store, time, codec } = host;
-  const isStill = (pulse: RunPulse | undefined) =>
-    !pulse || (!needsNobody(pulse) && !pulse.hasInbox) || host.shutdowns > 0;
   const look = () => halt.race(store.peek(runId));
   const ended = store.justEnded(runId);
   if (ended) return new RunResult(runId, ended, codec, 0);
@@ -21,7 +19,7 @@ export async function waitForRun(host: Host, runId: string, halt: Halt): Promise
     let { run, inbox } = await look();
     while (needsNobody(run) || inbox.unread.length > 0) {
       if (host.shutdowns > 0) throw stoppedWaiting(runId, 'a shutdown');
-      await outlasting(() => pause(host, runId, isStill, halt), time, halt, AWAITED);
+      await outlasting(() => untilStill(host, runId, halt), time, halt, AWAITED);
       if (isForgotten(host, run)) return new RunResult(runId, run, codec, 0);
       ({ run, inbox } = await outlasting(look, time, halt, AWAITED));
     }
@@ -43,10 +41,15 @@ export async function nextMark(
   return markOf(await store.until(runId, (pulse) => markOf(pulse) !== last, halt));
 }
 
-/** A run that works in this process needs no poll. */
-function pause(host: Host, runId: string, isStill: (pulse?: RunPulse) => boolean, halt: Halt) {
-  const holder = host.held.get(runId);
-  return holder ? halt.race(holder.ended()) : host.pauses.until(runId, isStill, halt);
+/** Follows the run without loading it, until it may have stopped. One that works in this process needs no poll. */
+async function untilStill(host: Host, runId: string, halt: Halt): Promise<void> {
+  const isStill = (pulse: RunPulse | undefined) =>
+    !pulse || (!needsNobody(pulse) && !pulse.hasInbox) || host.shutdowns > 0;
+  for (let goesOn = true; goesOn && host.shutdowns === 0;) {
+    const holder = host.held.get(runId);
+    await (holder ? halt.race(holder.ended()) : host.pauses.until(runId, isStill, halt));
+    goesOn = holder ? holder.isSaved && needsNobody(holder.run) : host.held.has(runId);
+  }
 }
 
 /** Without storage, `run` is the live value, which outlasts the store's memory of it. */

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { endOf, idOf } from './mix';
-import { insist } from './outage';
+import { insist, lapses } from './outage';
 
 const outcomeOf = (call) =>
   call.then(
@@ -95,7 +95,11 @@ async function driveThrough({ workflow, afar, signal }, plan) {
       assert.deepEqual(await stopped(() => workflow.runs.cancel(runId)), { code });
       break;
     case 'cancelled from afar':
-      assert.deepEqual(await stopped(() => afar.runs.cancel(runId)), { code });
+      await stopped(() => afar.runs.cancel(runId)).then(
+        (outcome) => assert.deepEqual(outcome, { code }),
+        // The canceller has taken a lease that had lapsed, which only the restart excuses.
+        (error) => (unless('RUN_BUSY')(error), lapses.add()),
+      );
       break;
     case 'interrupted': {
       const own = new AbortController();

@@ -8,7 +8,7 @@ import { drive } from './drive';
 import { heapBytes, holdings } from './gauges';
 import { ALL_KINDS, endOf, idOf, mixOn, ORDERS, planOf } from './mix';
 import { driveOrder, ordersOn } from './orders';
-import { isStoreFault, Sightings, storeFaults } from './outage';
+import { isStoreFault, lapses, storeFaults } from './outage';
 
 const settings = JSON.parse(process.argv[2]);
 const { place, runs, seconds } = settings;
@@ -59,8 +59,6 @@ async function hold(storage, rival) {
       working.delete(idOf(plan.number));
     }
   };
-  // What a worker in another process would take away from this one.
-  const lapses = new Sightings();
   let [looks, isDrained] = [0, false];
   const look = async () => {
     if (!(await hasWork(rival, 'load'))) return;

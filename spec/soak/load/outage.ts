@@ -17,6 +17,9 @@ export class Sightings {
 
 export const storeFaults = new Sightings();
 
+/** Leases that a worker in another process would have taken away. */
+export const lapses = new Sightings();
+
 export const isStoreFault = ({ code }) => code === 'STORAGE_FAILED';
 
 /** Repeats `call` until the store takes it, as a client would. It is told whether it is a repeat. */
