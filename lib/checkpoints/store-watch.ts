@@ -36,6 +36,7 @@ export class StoreWatch {
   private pauseMs = FIRST_PAUSE_MS;
   /** Readings of the stopwatch. */
   private runsDueAt = Infinity;
+  private runsPolledAt = -Infinity;
   private backlogsPolledAt = -Infinity;
   private timer: { at: number; isBackground: boolean; stop: () => void } | undefined;
   private isPolling = false;
@@ -88,7 +89,11 @@ export class StoreWatch {
   }
 
   private nextRunsPoll(): number {
-    return this.time.stopwatch() + Math.max(this.pauseMs, this.watched.size * PAUSE_MS_PER_RUN);
+    return this.time.stopwatch() + Math.max(this.pauseMs, this.leastPauseMs);
+  }
+
+  private get leastPauseMs(): number {
+    return this.watched.size * PAUSE_MS_PER_RUN;
   }
 
   private get backlogsDueAt(): number {
@@ -116,8 +121,9 @@ export class StoreWatch {
     const { time } = this;
     [this.timer, this.isPolling] = [undefined, true];
     const workflows = this.backlogsDueAt <= dueAt ? [...this.subscriptions] : [];
+    const readsRuns = Math.min(this.runsDueAt, this.runsPolledAt + this.leastPauseMs) <= dueAt;
     // Whoever begins to wait during the poll knows more than its answer does.
-    const runs = Array.from(this.watched.values(), ({ key, waiters }) => ({
+    const runs = Array.from(readsRuns ? this.watched.values() : [], ({ key, waiters }) => ({
       key,
       waiters: [...waiters],
     }));
@@ -141,8 +147,11 @@ export class StoreWatch {
     }
     // Counted from the answer, so that a slow store is asked less often.
     if (workflows.length > 0) this.backlogsPolledAt = time.stopwatch();
-    this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
-    this.runsDueAt = this.watched.size > 0 ? this.nextRunsPoll() : Infinity;
+    if (readsRuns) {
+      this.runsPolledAt = time.stopwatch();
+      this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
+      this.runsDueAt = this.watched.size > 0 ? this.nextRunsPoll() : Infinity;
+    }
     this.isPolling = false;
     this.schedule();
   }

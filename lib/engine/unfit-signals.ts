@@ -1,7 +1,7 @@
 import type { Answers } from './change';
 import { signalMatches, signalsIn, type InboxEntry } from './inbox';
 import type { Run, Signal } from './run';
-import type { Match, Parsing } from './signals';
+import type { Match } from './signals';
 
 /*
  * A signal that came ahead of its request is parsed only when the run takes it. One that will then be
@@ -22,14 +22,14 @@ export function mayBeShadowed({ run, unread }: Standing, answers: Answers): bool
 export async function unfitSignals(
   now: () => Standing,
   answers: Answers,
-  parse: (matches: Match[]) => Promise<Parsing[]>,
+  fit: (matches: Match[]) => Promise<boolean[]>,
 ): Promise<Signal[]> {
   const [ids, unfit] = [new Set(answers.map(([id]) => id)), [] as Signal[]];
   for (;;) {
     const { run, unread } = withoutSignals(now(), unfit);
     const matches = signalMatches(run, unread).filter(({ request }) => ids.has(request.id));
-    const parsings = matches.length > 0 ? await parse(matches) : [];
-    const found = matches.filter((_, at) => 'refusal' in parsings[at]!);
+    const areFit = matches.length > 0 ? await fit(matches) : [];
+    const found = matches.filter((_, at) => !areFit[at]);
     if (found.length === 0) return unfit;
     unfit.push(...found.map(({ signal }) => signal));
   }

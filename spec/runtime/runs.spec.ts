@@ -1,5 +1,5 @@
 import { firstValueFrom } from 'rxjs';
-import { InMemoryCheckpointStorage } from 'superstep';
+import { InMemoryCheckpointStorage, onUndo } from 'superstep';
 import { fakeClock, fastForward } from '../support/fake-clock';
 import {
   answerAll,
@@ -180,6 +180,57 @@ describe('cancel', () => {
       expect([events.at(-1).status, error, code]).toEqual(['CANCELLED', undefined, 'CANCELLED']);
     },
   );
+
+  describe('a holder that learns late of its loss', () => {
+    /** Its handler takes an undoable step once it is woken. Other processes finish at once. */
+    async function stalled() {
+      fakeClock();
+      const storage = new InMemoryCheckpointStorage();
+      jest.spyOn(storage, 'renew').mockRejectedValue(new Error('cut off'));
+      const [entered, wake] = [gate(), gate()];
+      const handlers = [onUndo({ input: String }, () => {})];
+      const build = (work) =>
+        chain([node('work', work, { handlers })])
+          .withCheckpointing(storage)
+          .build();
+      const holder = build(async (_, ctx) => {
+        await (entered.open(), wake.opened);
+        await ctx.step('book', () => 1, { undo: 'booking' });
+      });
+      const stream = collect(holder.runStream('first', { runId: 'r' }));
+      await entered.opened;
+      const other = build((text) => (text === 'stuck' ? never() : undefined));
+      const ending = async () => {
+        const { events, error } = await fastForward((wake.open(), stream));
+        return [events.findLast(({ type }) => type === 'status').status, error?.code];
+      };
+      return { holder, other, ending };
+    }
+
+    it('is told of the cancel as it was stored, though the run has gone on since', async () => {
+      const { other, ending } = await stalled();
+      await fastForward(other.runs.cancel('r'));
+      await other.resume({ runId: 'r', input: 'second' });
+      expect(await ending()).toEqual(['CANCELLED', undefined]);
+    });
+
+    it('is not told of the cancel of a later input', async () => {
+      const { other, ending } = await stalled();
+      await other.resume({ runId: 'r' }, { takeOver: true });
+      await other.runs.resume({ runId: 'r', input: 'stuck' });
+      await fastForward(other.runs.cancel('r'));
+      expect((await other.runs.get('r')).status).toBe('CANCELLED');
+      expect(await ending()).toEqual(['IN_PROGRESS', 'RUN_BUSY']);
+    });
+
+    it('is not cancelled by its own process once another has finished the run', async () => {
+      const { holder, other, ending } = await stalled();
+      await other.resume({ runId: 'r' }, { takeOver: true });
+      await fastForward(holder.runs.cancel('r'));
+      expect(await ending()).toEqual(['IN_PROGRESS', 'RUN_BUSY']);
+      expect((await other.runs.get('r')).status).toBe('IDLE');
+    });
+  });
 
   it('leaves a finished run as it is', async () => {
     const { build, release } = cluster();

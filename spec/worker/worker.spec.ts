@@ -70,9 +70,10 @@ it('polls once a second for any number of workflows, and little more for 1,000 w
   expect(one.calls.length).toBeLessThanOrEqual(50);
 });
 
-it('reads 10,000 watched runs a second at most, however often a new wait begins', async () => {
+it('reads 10,000 watched runs a second at most, however often a wait begins or a worker polls', async () => {
   const { clock, storage, spawn } = cluster((options) => chain([output()], options));
-  const { runs } = spawn();
+  const { runs, build } = spawn();
+  build({ name: 'other' }).runs.work({ everyMs: 50 });
   await enqueueAll({ runs }, numbered(2000));
   const stop = new AbortController();
   const wait = (runId) => failureOf(runs.wait(runId, { signal: stop.signal }));

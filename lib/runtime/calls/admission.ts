@@ -156,6 +156,11 @@ export async function parseSignals(
   return parsings;
 }
 
+/** Whether each signal would be taken by its request. */
+export async function signalsFit(program: Program, runId: string, matches: readonly Match[]) {
+  return (await parseSignals(program, runId, matches)).map((one) => !('refusal' in one));
+}
+
 async function admitForHandler(program: Program, request: Request, answer: unknown) {
   const node = nodeAt(program.plan, request.path, request.asker)!;
   const response = responseTypeOf(node, await handlerOfRequest(node, program.codec, request));

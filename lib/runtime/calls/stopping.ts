@@ -15,13 +15,13 @@ import { isResting, isWorking, spanOf, type Run } from '../../engine/run';
 import { Scope } from '../../engine/scope';
 import { topologyOf } from '../../engine/topology';
 import { quote, reasonOf } from '../../errors/phrases';
-import { cancelled } from '../../errors/run-errors';
 import { hasCode, SuperstepError } from '../../errors/superstep-error';
 import { describeFailure, errorOfFault } from '../failures';
 import type { Host } from '../host';
 import { mergeUpdates } from '../supersteps/reducers';
 import type { Caller } from './caller';
 import type { HeldRun } from './held-run';
+import { errorOfLoss } from './lost-run';
 import { RunResult } from './run-result';
 
 /** Stores why a call stopped, and gives the error for its caller: none if the run rests after all. */
@@ -53,22 +53,6 @@ export async function storeStop(
     await storeStorageFailure(held, asSuperstepError(failure));
     return asSuperstepError(failure);
   }
-}
-
-/** A call that was slow to hear a cancel loses its run to the canceller, and still ends as cancelled. */
-async function errorOfLoss(held: HeldRun, error: SuperstepError): Promise<SuperstepError> {
-  if (error.code !== 'CANCELLED' && !(await isCancelledElsewhere(held))) return error;
-  const status = held.run.undos ? 'UNDOING' : 'CANCELLED';
-  const facts: Fact[] = [{ type: 'status', seq: held.journal.savedSeq, status }];
-  held.publish({ facts, index: 0, at: held.time.now() });
-  return error.code === 'CANCELLED' ? error : cancelled(held.runId);
-}
-
-async function isCancelledElsewhere({ host, runId, isUndoing }: HeldRun): Promise<boolean> {
-  const stored = isUndoing ? undefined : await host.store.peek(runId).catch(() => undefined);
-  if (!stored) return false;
-  const { run, inbox } = stored;
-  return run.status === 'CANCELLED' || Boolean(run.undoing) || upToCancel(inbox.unread).length > 0;
 }
 
 function endOf(held: HeldRun, run: Run, error: SuperstepError): Change[] {

@@ -109,6 +109,8 @@ export interface Activities {
   admit(site: Site, requests: readonly Request[], responses: Answers): Promise<Worked<Answers>>;
   /** Refuses a signal that the request would not take. */
   admitSignal(site: Site, request: Request, signal: Omit<Signal, 'at'>): Promise<Worked<null>>;
+  /** Whether each signal would be taken by its request. */
+  fit(site: Site, matches: readonly Match[]): Promise<Worked<boolean[]>>;
   parse(site: Site, matches: readonly Match[]): Promise<Worked<Parsing[]>>;
   /** Asks a node's error edges about a failure that no handler's worker has seen. */
   rescue(

@@ -148,10 +148,10 @@ async function inspect(port: SandboxPort, site: Site, entry: ResumeEntry): Promi
   if (request) valueOf(await traffic.locally('admitSignal', site, request, entry.signal), runId);
   if (entry.answers.length === 0) return { build, tokens, answers: [] };
   const now = () => ({ run, unread: inbox });
-  const parse = async (matches: Match[]) =>
-    valueOf(await traffic.locally('parse', site, matches), runId);
+  const fit = async (matches: Match[]) =>
+    valueOf(await traffic.locally('fit', site, matches), runId);
   const unfit = mayBeShadowed(now(), entry.answers)
-    ? await unfitSignals(now, entry.answers, parse)
+    ? await unfitSignals(now, entry.answers, fit)
     : [];
   return { build, tokens, unfit, answers: await admit(port, site, entry, unfit) };
 }

@@ -1,6 +1,11 @@
 import { fromSnapshot } from '../../../engine/snapshot';
 import { SuperstepError } from '../../../index';
-import { admitAnswers, admitSignal, parseSignals } from '../../../runtime/calls/admission';
+import {
+  admitAnswers,
+  admitSignal,
+  parseSignals,
+  signalsFit,
+} from '../../../runtime/calls/admission';
 import type { RuntimeSource } from '../../../runtime/calls/queued-runtimes';
 import { checkResumable, moveOf } from '../../../runtime/calls/resumable';
 import { routeFailure } from '../../../runtime/deliveries/error-edges';
@@ -93,6 +98,9 @@ export function activitiesFor(
       at(site, [request, signal], ({ graph }) =>
         admitSignal(graph, site.runId, request, signal).then(() => null),
       ),
+
+    fit: (site, matches) =>
+      at(site, matches, ({ graph }) => signalsFit(graph, site.runId, matches)),
 
     parse: (site, matches) =>
       at(site, matches, async ({ graph }) =>
