@@ -105,7 +105,8 @@ export function entryOfTimer(
 function checkSignal(runId: string, run: Run, unread: readonly InboxEntry[], entry: ResumeEntry) {
   const hasEnded = isOver(run) || (upToCancel(unread).length > 0 && !run.undos && !run.undoing);
   if (hasEnded && inputsIn(unread).length === 0) throw runFinished(runId);
-  if (keptSignals(run, [...unread, entry]).length > MOST_SIGNALS)
+  const isNearLimit = (run.signals?.length ?? 0) + unread.length >= MOST_SIGNALS;
+  if (isNearLimit && keptSignals(run, [...unread, entry]).length > MOST_SIGNALS)
     throw tooManySignals(runId, MOST_SIGNALS);
 }
 

@@ -26,15 +26,20 @@ export function matchSignals(
     if (request.key !== undefined && !request.isTimer)
       entryOf(byKey, request.key, () => new Set<Request>()).add(request);
   }
-  return signals.flatMap((signal, position) => {
+  const matches: Match[] = [];
+  for (let position = 0; position < signals.length && byKey.size > 0; position++) {
+    const signal = signals[position]!;
     const open = byKey.get(signal.key);
-    for (const request of open ?? []) {
+    if (!open) continue;
+    for (const request of open) {
       if (signal.at > (request.dueAt ?? Infinity)) continue;
-      open!.delete(request);
-      return { signal, position, request };
+      open.delete(request);
+      if (open.size === 0) byKey.delete(signal.key);
+      matches.push({ signal, position, request });
+      break;
     }
-    return [];
-  });
+  }
+  return matches;
 }
 
 /**
