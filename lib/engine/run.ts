@@ -160,6 +160,15 @@ export function isWorking(status: RunStatus): boolean {
   return status === 'IN_PROGRESS' || status === 'UNDOING';
 }
 
+/** Whether work has begun that has neither come to rest nor failed. */
+export function isMidway(status: RunStatus): boolean {
+  return isWorking(status) || status === 'INTERRUPTED';
+}
+
+export function isUnfinished(status: RunStatus): boolean {
+  return isMidway(status) || status === 'QUEUED';
+}
+
 /** Whether only new input can move the run again. */
 export function isOver({ status }: Pick<Run, 'status'>): boolean {
   return status === 'IDLE' || status === 'CANCELLED';

@@ -13,17 +13,14 @@ interface Standing {
   readonly unread: readonly InboxEntry[];
 }
 
-/** Whether `unfitSignals` could find any. */
-export function mayBeShadowed({ run, unread }: Standing, answers: Answers): boolean {
-  return answers.length > 0 && signalsIn(run, unread).length > 0;
-}
-
 /** The signals that seem to settle a request of `answers`, and would be dropped. */
 export async function unfitSignals(
   now: () => Standing,
   answers: Answers,
   fit: (matches: Match[]) => Promise<boolean[]>,
 ): Promise<Signal[]> {
+  const first = now();
+  if (signalsIn(first.run, first.unread).length === 0) return [];
   const [ids, unfit] = [new Set(answers.map(([id]) => id)), [] as Signal[]];
   for (;;) {
     const { run, unread } = withoutSignals(now(), unfit);

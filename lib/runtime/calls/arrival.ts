@@ -12,7 +12,7 @@ import {
 import type { Run } from '../../engine/run';
 import { Semaphore } from '../../engine/semaphore';
 import type { Match } from '../../engine/signals';
-import { mayBeShadowed, unfitSignals, withoutSignals } from '../../engine/unfit-signals';
+import { unfitSignals, withoutSignals } from '../../engine/unfit-signals';
 import { entryOf } from '../../engine/flow';
 import { outcomeUnknown } from '../../errors/run-errors';
 import { hasCode } from '../../errors/superstep-error';
@@ -73,7 +73,7 @@ export class Arrival {
     const { answers, signal } = this.entry;
     const now = () => ({ run: view.run, unread: stillUnread(view) });
     const fit = (matches: Match[]) => signalsFit(host, runId, matches);
-    const unfit = mayBeShadowed(now(), answers) ? await unfitSignals(now, answers, fit) : [];
+    const unfit = answers.length > 0 ? await unfitSignals(now, answers, fit) : [];
     if (view.run.hasTimers ?? signal) this.at = await host.store.clock.read();
     const entry = { ...this.entry, at: this.at };
     const { run, unread } = withoutSignals(now(), unfit);

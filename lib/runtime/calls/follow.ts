@@ -1,7 +1,6 @@
 import { awaitsAbandonment } from '../../engine/abandoning';
-import { isEarly, type Run } from '../../engine/run';
+import { isEarly, isUnfinished, type Run } from '../../engine/run';
 import { interrupted } from '../../errors/run-errors';
-import type { RunStatus } from '../../executors/run-status';
 import type { Host } from '../host';
 import { Tracker } from '../runs/tracker';
 import type { Caller } from './caller';
@@ -10,8 +9,6 @@ import { withRun } from './hold';
 import { isReserved } from './reservation';
 import type { RunResult } from './run-result';
 import { outcomeOf } from './stopping';
-
-const UNFINISHED: readonly RunStatus[] = ['QUEUED', 'IN_PROGRESS', 'UNDOING', 'INTERRUPTED'];
 
 /** Follows an accepted call's run to its next rest, and takes the run up if its holder lets go first. */
 export async function follow(
@@ -23,7 +20,7 @@ export async function follow(
   const isDone = (run: Run) =>
     run.seq >= seq &&
     run.inboxRead >= position &&
-    !UNFINISHED.includes(run.status) &&
+    !isUnfinished(run.status) &&
     !awaitsAbandonment(run);
   const tracker = new Tracker(host, runId, seq, caller.halt, caller.listener, isDone);
   caller.isForWorkInFlight = false;

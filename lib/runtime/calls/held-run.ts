@@ -18,13 +18,12 @@ import type { Codec } from '../../messages/codec';
 import { restoreError } from '../../messages/error-classes';
 import type { ErrorRecord } from '../../messages/error-record';
 import type { Time } from '../../time/time';
-import { toEvent } from '../events/committed-events';
-import type { Listener, WorkflowEvent } from '../events/events';
-import type { LiveFeed } from '../live/live-feed';
+import type { WorkflowEvent } from '../events/events';
 import type { Host } from '../host';
 import type { Permits } from '../limits/permits';
 import type { RunPort } from '../run-port';
 import type { Ticket } from '../worker/ticket';
+import { Audience } from './audience';
 import type { Caller } from './caller';
 import { runtimeFor } from './queued-runtimes';
 import { Reception } from './reception';
@@ -39,6 +38,7 @@ export class HeldRun implements RunPort {
   readonly time: Time;
   isStreaming: boolean;
   readonly permits: Permits | undefined;
+  readonly audience: Audience;
   readonly halt = new Halt();
   readonly drain = new Halt();
   runtime: Runtime;
@@ -54,17 +54,11 @@ export class HeldRun implements RunPort {
   ownAnswers: ReadonlySet<string> | undefined;
   /** Set by a `runs.cancel` in this process. It drops the whole inbox, and then `isStored`. */
   cancelledHere: { readonly by: string | undefined; isStored: boolean } | undefined;
-  /** Others who follow the run. */
-  watchers: Set<Listener> | undefined;
   /** Set if this hold has been halted with steps left to undo. */
   leavesUndoing = false;
   /** Hears each change once it is applied. */
   onRecord: ((change: Change) => void) | undefined;
-  /** For a run with a transcript, whose caller may listen from any process. */
-  private feed: LiveFeed | undefined;
   private lazyReception: Reception | undefined;
-  private listener: Listener | undefined;
-  private lastStatus: WorkflowEvent | undefined;
   private phase: Phase = 'claimed';
   private waiting: (() => void)[] | undefined;
   private hasProgressed = false;
@@ -77,6 +71,7 @@ export class HeldRun implements RunPort {
     readonly caller: Caller,
   ) {
     ({ plan: this.plan, codec: this.codec, time: this.time, permits: this.permits } = host);
+    this.audience = new Audience(host, runId);
     this.runtime = caller.runtime;
     this.isStreaming = caller.options.streaming ?? caller.listener !== undefined;
     if (caller.canStop) this.stopListening = caller.halt.onStop((reason) => this.halt.stop(reason));
@@ -145,13 +140,7 @@ export class HeldRun implements RunPort {
   }
 
   get observed(): boolean {
-    return this.feed !== undefined || this.isWatched;
-  }
-
-  /** Whether the application's own code would hear of a failure. */
-  get isWatched(): boolean {
-    const hasWatchers = this.watchers !== undefined && !this.feed;
-    return this.listener !== undefined || hasWatchers || this.host.events.observed;
+    return this.audience.hasAnyone;
   }
 
   get isEnding(): boolean {
@@ -206,7 +195,7 @@ export class HeldRun implements RunPort {
   /** Stores the start of the call's work. With `bringsInput`, that write is what accepts the call. */
   async begin(opening: readonly Change[], bringsInput: boolean): Promise<void> {
     const { run, caller, host } = this;
-    this.listener = caller.listener;
+    this.audience.listener = caller.listener;
     this.isResumed = run.flow.tick > 0 && !isUnstarted(run);
     this.mayBeStale = run.flow.tick > 0 && run.durable;
     this.by = caller.options.by ?? (isUnstarted(run) ? pendingInputs(run.flow)[0]?.by : undefined);
@@ -216,7 +205,7 @@ export class HeldRun implements RunPort {
     this.record(startOf(run, caller.options, tokens, caller.claim?.takeovers));
     for (const change of opening) this.record(change);
     if (run.hasTranscript) {
-      this.feed = host.switchboard.openFeed(this.runId);
+      this.audience.openFeed();
       this.isStreaming = caller.options.streaming ?? true;
     }
     try {
@@ -248,7 +237,6 @@ export class HeldRun implements RunPort {
     caller.onAccepted?.(runId);
   }
 
-  /** The last status goes out only now, so that whoever hears it can take the run at once. */
   async close(): Promise<void> {
     if (this.phase === 'closing' || this.phase === 'closed') return this.ended();
     if (this.inputCaller) this.noteInputCaller();
@@ -262,8 +250,7 @@ export class HeldRun implements RunPort {
     const closing = (this.journal as Journal | undefined)?.close();
     if (closing) await closing;
     this.host.held.delete(this.runId);
-    if (this.lastStatus) this.send(this.lastStatus);
-    if (this.feed) this.host.switchboard.closeFeed(this.runId);
+    this.audience.dismiss();
     this.enter('closed');
     if (this.leavesUndoing || (this.journal as Journal | undefined)?.run.hasTimers)
       this.host.alarms.noteEnd(this);
@@ -324,19 +311,12 @@ export class HeldRun implements RunPort {
   }
 
   emit(event: WorkflowEvent): void {
-    if (!this.halt.reason) this.send(event);
+    if (!this.halt.reason) this.audience.send(event);
   }
 
   publish(saved: Saved): void {
     if (this.hasProgressed) this.caller.claim?.onCleared?.();
-    if (!this.observed) return;
-    for (const fact of saved.facts) {
-      const event = toEvent(fact, saved, this.runId, this.codec);
-      const isLast = event.type === 'status' && !isWorking(event.status);
-      if (!isLast && this.lastStatus) this.send(this.lastStatus, false);
-      this.lastStatus = isLast ? event : undefined;
-      if (!isLast) this.send(event);
-    }
+    this.audience.publish(saved);
   }
 
   private haltWith(error: SuperstepError): never {
@@ -357,12 +337,5 @@ export class HeldRun implements RunPort {
   private enter(phase: Phase): void {
     this.phase = phase;
     if (this.waiting) for (const resolve of this.waiting.splice(0)) resolve();
-  }
-
-  private send(event: WorkflowEvent, toCaller = true): void {
-    this.feed?.hear(event);
-    if (toCaller) this.listener?.(event);
-    if (this.watchers) for (const watcher of this.watchers) watcher(event);
-    if (this.host.events.observed) this.host.events.next(event);
   }
 }

@@ -1,11 +1,9 @@
 import { upToCancel } from '../../engine/inbox';
+import { isUnfinished } from '../../engine/run';
 import { cancelled, runTaken } from '../../errors/run-errors';
 import type { SuperstepError } from '../../errors/superstep-error';
 import type { RunStatus } from '../../executors/run-status';
 import type { HeldRun } from './held-run';
-
-/** Under these, another call still has the work that was lost ahead of it. */
-const UNSETTLED: readonly RunStatus[] = ['IN_PROGRESS', 'INTERRUPTED', 'QUEUED'];
 
 /**
  * The error for a call that has lost its run while it stopped for `error`. One that was slow to hear
@@ -15,8 +13,7 @@ export async function errorOfLoss(held: HeldRun, error: SuperstepError): Promise
   const status = held.isUndoing ? undefined : await fateOfWork(held).catch(() => undefined);
   if (!status) return error;
   if (status !== 'CANCELLED' && status !== 'UNDOING') return runTaken(held.runId);
-  const facts = [{ type: 'status', seq: held.journal.savedSeq, status } as const];
-  held.publish({ facts, index: 0, at: held.time.now() });
+  held.audience.publishUnsaved([{ type: 'status', seq: held.journal.savedSeq, status }]);
   return error.code === 'CANCELLED' ? error : cancelled(held.runId);
 }
 
@@ -30,8 +27,13 @@ async function fateOfWork({ host, runId, journal }: HeldRun): Promise<RunStatus 
   const { inbox } = await host.store.peek(runId);
   for await (const { facts } of reader.advance())
     for (const fact of facts)
-      if (fact.type === 'status' && fact.seq > savedSeq && !UNSETTLED.includes(fact.status))
+      if (fact.type === 'status' && fact.seq > savedSeq && endsWork(fact.status))
         return fact.status;
   if (upToCancel(inbox.unread).length === 0) return undefined;
   return reader.run.undos ? 'UNDOING' : 'CANCELLED';
+}
+
+/** Undoing leaves the run unfinished, but puts an end to its work. */
+function endsWork(status: RunStatus): boolean {
+  return status === 'UNDOING' || !isUnfinished(status);
 }

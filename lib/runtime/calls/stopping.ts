@@ -141,7 +141,7 @@ async function storeStorageFailure(held: HeldRun, error: SuperstepError): Promis
   const { savedSeq: seq } = held.journal;
   const facts: Fact[] = [{ type: 'status', seq, status: stop.status }];
   if (stop.status === 'FAILED') facts.unshift({ type: 'failed', seq, fault });
-  held.publish({ facts, index: 0, at: held.time.now() });
+  held.audience.publishUnsaved(facts);
 }
 
 export function asSuperstepError(thrown: unknown): SuperstepError {

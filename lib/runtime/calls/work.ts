@@ -47,7 +47,7 @@ async function advance(held: HeldRun): Promise<RunResult | undefined> {
     // The failure is that of an earlier input, which this call's own is about to replace.
     if (awaitsAbandonment(run) && caller.place?.position === run.inboxRead && run.inboxRead > 0)
       return void caller.accept(runId, { position: run.inboxRead, seq: run.seq });
-    if (error && caller.onAccepted && !held.isWatched) warnOfFailure(held, error);
+    if (error && caller.onAccepted && !held.audience.hasApplication) warnOfFailure(held, error);
     if (error) throw error;
   }
   if (!isWorking(run.status)) return outcomeOf(held.host, runId, run, caller);

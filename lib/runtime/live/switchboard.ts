@@ -1,3 +1,4 @@
+import { isMidway } from '../../engine/run';
 import type { Runtime } from '../../executors/workflow-context';
 import { detached } from '../calls/modes';
 import { resumeRun } from '../calls/resume';
@@ -102,8 +103,7 @@ export class Switchboard {
     const pulses = await host.store.pulses(awaited.map(([runId]) => runId));
     for (const [at, [runId, { lines }]] of awaited.entries()) {
       const [pulse, line] = [pulses[at], [...lines.values()].find((one) => !one.isShutDown)];
-      const isUnfinished = ['IN_PROGRESS', 'UNDOING', 'INTERRUPTED'].includes(pulse?.status ?? '');
-      const hasWork = pulse && (isUnfinished ? pulse.due : pulse.hasInbox);
+      const hasWork = pulse && (isMidway(pulse.status) ? pulse.due : pulse.hasInbox);
       if (!line || !hasWork || pulse.isHeld || host.held.has(runId)) continue;
       const { runtime } = line;
       detached({ runtime }, (caller) => host.track(resumeRun(host, { runId }, caller))).catch(

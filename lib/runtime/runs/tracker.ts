@@ -39,7 +39,7 @@ export class Tracker {
       if (!hasGap) this.forward(event);
     };
     const watcher: Listener = (event) => (early ? early.push(event) : forwardLive(event));
-    (holder.watchers ??= new Set()).add(watcher);
+    (holder.audience.watchers ??= new Set()).add(watcher);
     try {
       await this.halt.race(holder.begun());
       // The log is read only up to where the call's own events begin, to keep live ones in order.
@@ -54,7 +54,7 @@ export class Tracker {
       await this.halt.race(holder.ended());
       return await this.catchUp(holder.journal?.run);
     } finally {
-      holder.watchers.delete(watcher);
+      holder.audience.watchers.delete(watcher);
     }
   }
 

@@ -14,7 +14,7 @@ import { openingOf, startOf } from '../../../engine/lifecycle';
 import { isEarly, isWorking, type Signal } from '../../../engine/run';
 import { unusedSignal, type Match } from '../../../engine/signals';
 import { toSnapshot } from '../../../engine/snapshot';
-import { mayBeShadowed, unfitSignals, withoutSignals } from '../../../engine/unfit-signals';
+import { unfitSignals, withoutSignals } from '../../../engine/unfit-signals';
 import { graphChanged, newerVersion } from '../../../errors/run-errors';
 import { hasCode } from '../../../errors/superstep-error';
 import { differences } from '../../../graph/signature';
@@ -150,9 +150,7 @@ async function inspect(port: SandboxPort, site: Site, entry: ResumeEntry): Promi
   const now = () => ({ run, unread: inbox });
   const fit = async (matches: Match[]) =>
     valueOf(await traffic.locally('fit', site, matches), runId);
-  const unfit = mayBeShadowed(now(), entry.answers)
-    ? await unfitSignals(now, entry.answers, fit)
-    : [];
+  const unfit = await unfitSignals(now, entry.answers, fit);
   return { build, tokens, unfit, answers: await admit(port, site, entry, unfit) };
 }
 
